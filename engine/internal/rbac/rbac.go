@@ -26,9 +26,11 @@ type Installation struct {
 // Base returns what an installation needs whichever bundles it runs, by namespace.
 func Base(in Installation) map[string][]rbacv1.PolicyRule {
 	g := grants{}
+	// The names of what operon stores are made at run time, and RBAC cannot select by label.
+	for _, resource := range []string{"configmaps", "secrets"} {
+		g.add(target{in.Namespace, "", resource, ""}, "get", "list", "watch", "create", "update", "patch", "delete")
+	}
 	// RBAC cannot confine a POST to one name.
-	g.add(target{in.Namespace, "", "configmaps", ""}, "create")
-	g.add(target{in.Namespace, "", "configmaps", in.Name + "-ledger"}, "get", "patch")
 	g.add(target{in.Namespace, coordinationv1.GroupName, "leases", ""}, "create")
 	g.add(target{in.Namespace, coordinationv1.GroupName, "leases", in.Name}, "get", "update")
 	g.add(target{in.Namespace, "", "events", ""}, "create", "patch")

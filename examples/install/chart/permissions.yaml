@@ -1,7 +1,6 @@
 # Written by `make generate`. Do not edit.
 base:
-  - {"verbs":["create"],"apiGroups":[""],"resources":["configmaps"]}
-  - {"verbs":["get","patch"],"apiGroups":[""],"resources":["configmaps"],"resourceNames":["RELEASE-ledger"]}
+  - {"verbs":["create","delete","get","list","patch","update","watch"],"apiGroups":[""],"resources":["configmaps","secrets"]}
   - {"verbs":["create","patch"],"apiGroups":[""],"resources":["events"]}
   - {"verbs":["create"],"apiGroups":["coordination.k8s.io"],"resources":["leases"]}
   - {"verbs":["get","update"],"apiGroups":["coordination.k8s.io"],"resources":["leases"],"resourceNames":["RELEASE"]}

@@ -28,17 +28,15 @@ rules:
   - ""
   resources:
   - configmaps
+  - secrets
   verbs:
   - create
-- apiGroups:
-  - ""
-  resourceNames:
-  - operon-ledger
-  resources:
-  - configmaps
-  verbs:
+  - delete
   - get
+  - list
   - patch
+  - update
+  - watch
 - apiGroups:
   - ""
   resources:

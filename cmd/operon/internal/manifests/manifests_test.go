@@ -198,20 +198,9 @@ func TestBadInstallationsAreRefused(t *testing.T) {
 	}
 }
 
-func TestAGivenCertificateIsMountedAndNeedsNoRightToSecrets(t *testing.T) {
+func TestAGivenCertificateIsMountedWhereOperonLooksForIt(t *testing.T) {
 	in := install(t, notes+"---\n{kind: Admission, name: note, watch: {apiVersion: example.com/v1, kind: Note}, mutate: {spec: {}}}")
-	mayUseSecrets := func() bool {
-		text, err := Encode(build(t, in, RBAC))
-		must(t, err)
-		return strings.Contains(string(text), "- secrets")
-	}
-	if !mayUseSecrets() {
-		t.Error("operon has no right to keep its own certificate")
-	}
-	if in.CertSecret = "issued"; mayUseSecrets() {
-		t.Error("operon has a right to Secrets, and no use for it")
-	}
-
+	in.CertSecret = "issued"
 	pod := build(t, in, Controller)[1].(*appsv1.Deployment).Spec.Template.Spec
 	if !slices.ContainsFunc(pod.Containers[0].VolumeMounts, func(m corev1.VolumeMount) bool {
 		isIssued := func(v corev1.Volume) bool {
