@@ -52,5 +52,5 @@ check-dist: ## Try the archive, the image and `go install` of the last commit, o
 control-plane: ## Install etcd, kube-apiserver and kube-controller-manager, if they are missing
 	@.ci/install control-plane
 
-tools: ## Install golangci-lint, kubectl and helm, if they are missing
-	@.ci/install golangci-lint kubectl helm
+tools: ## Install golangci-lint, kubectl, helm and python3, if they are missing
+	@.ci/install golangci-lint kubectl helm python3

@@ -146,7 +146,7 @@ func (o *testOptions) printStory(out *console.Console, s *story.Story, err error
 
 func printSummary(out *console.Console, report testReport, failed int) {
 	for _, file := range report.Updated {
-		out.Printf("wrote %s", file)
+		out.Printf("updated %s", file)
 	}
 	for _, c := range report.Coverage {
 		if c.Steps > 0 {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,20 +45,20 @@ func TestExamples(t *testing.T) {
 	}
 }
 
-// TestOtherStories plays the folders here that belong to no one bundle.
-func TestOtherStories(t *testing.T) {
+// A folder that is named after no bundle would never be played.
+func TestEveryFolderBelongsToABundle(t *testing.T) {
 	entries, err := os.ReadDir(".")
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, e := range entries {
-		if _, err := os.Stat("../../rules/bundles/" + e.Name()); e.IsDir() && err != nil {
-			t.Run(e.Name(), func(t *testing.T) { play(t, "", "test/golden/"+e.Name()) })
+	for _, entry := range entries {
+		if entry.IsDir() && !slices.Contains(rules.Builtin(), "builtin:"+entry.Name()) {
+			t.Errorf("there is no built-in bundle %s, so nothing plays test/golden/%[1]s", entry.Name())
 		}
 	}
 }
 
-// play makes a subtest of each story in dir. Together they must reach every step of the bundle, if one is named.
+// play makes a subtest of each story in dir. Together they must reach every step of the bundle.
 func play(t *testing.T, bundle, dir string) {
 	out, runErr := operon.Exec(t, "test", dir, "-o", "json", fmt.Sprint("--update=", *update))
 	var report struct {
@@ -80,7 +81,7 @@ func play(t *testing.T, bundle, dir string) {
 	if runErr != nil {
 		t.Fatal(runErr)
 	}
-	covered := bundle == ""
+	covered := false
 	for _, c := range report.Coverage {
 		if c.Bundle != bundle {
 			continue

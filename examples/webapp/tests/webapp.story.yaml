@@ -2,7 +2,7 @@ stories:
   - name: an app is created, becomes ready, is updated and is deleted
     steps:
       - apply: shop.yaml
-        snapshot: created
+        snapshot: created/
       - patch:
           Deployment/shop:
             status: &rolledOut

@@ -18,7 +18,7 @@ stories:
   - name: a cluster starts, runs, pauses and goes
     steps:
       - apply: *sample
-        snapshot: dask
+        snapshot: dask/
       - apply: {<<: *pod, metadata: {name: demo-dask-scheduler-0, labels: {<<: *labels, app.kubernetes.io/component: scheduler}}, status: *ready}
         expect: {DaskCluster/demo: {status: {clusterStatus: Running}}}
       - restart: true
@@ -66,7 +66,7 @@ stories:
               volumes: [{name: data, emptyDir: {}}]
               volumeMounts: [{name: data, mountPath: /data}]
               volumeClaimTemplates: [{name: scratch, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
-        snapshot: {name: dask-options, of: [StatefulSet/demo-dask-worker, PeerAuthentication, HorizontalPodAutoscaler, ServiceAccount, ConfigMap]}
+        snapshot: {name: dask-options/, of: [StatefulSet/demo-dask-worker, PeerAuthentication, HorizontalPodAutoscaler, ServiceAccount, ConfigMap]}
 
   - name: a worker with -scheduler in its name is not the scheduler
     steps:

@@ -28,7 +28,7 @@ stories:
   - name: a cluster starts, runs, scales, and goes after its pods
     steps:
       - apply: *sample
-        snapshot: mpi
+        snapshot: mpi/
       - apply: {<<: *pod, metadata: {name: demo-mpi-worker-0, labels: *labels}, status: *ready}
         expect: {MPICluster/demo: {status: {clusterStatus: Starting}}}
       - apply: {<<: *pod, metadata: {name: demo-mpi-worker-1, labels: *labels}, status: *crashed}
@@ -79,7 +79,7 @@ stories:
                 annotations: {sidecar.istio.io/inject: "false"}
                 userName: ada
                 groupID: 0
-        snapshot: {name: mpi-options, of: [StatefulSet, PeerAuthentication, Service/demo-mpi-worker, ConfigMap/demo-mpi-config-keytab]}
+        snapshot: {name: mpi-options/, of: [StatefulSet, PeerAuthentication, Service/demo-mpi-worker, ConfigMap/demo-mpi-config-keytab]}
       - patch: {MPICluster/demo: {spec: {kerberosKeytab: null, networkPolicy: {enabled: false}, worker: {annotations: null}}}}
         expect:
           ConfigMap/demo-mpi-config-keytab: null

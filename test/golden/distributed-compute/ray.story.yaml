@@ -20,7 +20,7 @@ stories:
       - apply: *sample
         writes: 13 # the finalizer, 11 children and the status
         events: []
-        snapshot: ray
+        snapshot: ray/
       - name: a ready worker does not count
         apply: {<<: *pod, metadata: {name: demo-ray-worker-0, labels: *labels}, status: *ready}
         expect:
@@ -75,7 +75,7 @@ stories:
               volumes: [{name: data, emptyDir: {}}]
               volumeMounts: [{name: data, mountPath: /data}]
               volumeClaimTemplates: [{name: scratch, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
-        snapshot: {name: ray-options, of: [StatefulSet, PeerAuthentication, ServiceAccount]}
+        snapshot: {name: ray-options/, of: [StatefulSet, PeerAuthentication, ServiceAccount]}
         expect: {ConfigMap: null}
       - name: a block's own list of intercepted ports wins
         patch: {RayCluster/demo: {spec: {head: {annotations: {traffic.sidecar.istio.io/includeInboundPorts: "*"}}}}}

@@ -18,7 +18,7 @@ stories:
   - name: a cluster starts, runs, loses its master and goes
     steps:
       - apply: *sample
-        snapshot: spark
+        snapshot: spark/
       - apply: {<<: *pod, metadata: {name: demo-spark-master-0, labels: {<<: *labels, app.kubernetes.io/component: master}}, status: *ready}
         expect:
           SparkCluster/demo: {status: {clusterStatus: Running, startTime: {$not: null}, nodes: [demo-spark-master-0]}}
@@ -63,7 +63,7 @@ stories:
               volumes: [{name: data, emptyDir: {}}]
               volumeMounts: [{name: data, mountPath: /data}]
               volumeClaimTemplates: [{name: scratch, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
-        snapshot: {name: spark-options, of: [StatefulSet, PeerAuthentication, EnvoyFilter, ServiceAccount, ConfigMap]}
+        snapshot: {name: spark-options/, of: [StatefulSet, PeerAuthentication, EnvoyFilter, ServiceAccount, ConfigMap]}
 
   - name: the keytab is mounted as a folder, and the ConfigMaps and the account go when they are not wanted
     steps:

@@ -14,7 +14,7 @@ stories:
     steps:
       - apply: *sample
         writes: *oneToken
-        snapshot: {name: credentials, of: [DPUServiceCredentialRequest, ServiceAccount]}
+        snapshot: {name: credentials/, of: [DPUServiceCredentialRequest, ServiceAccount]}
         expect:
           Secret/flows-kubeconfig:
             metadata: {ownerReferences: null}

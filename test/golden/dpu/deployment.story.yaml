@@ -29,7 +29,7 @@ stories:
     given: [east.yaml]
     steps:
       - apply: *sample
-        snapshot: {name: deployment, of: [DPUDeployment, DPUService, DPUServiceInterface, DPUServiceChain, DPUSet]}
+        snapshot: {name: deployment/, of: [DPUDeployment, DPUService, DPUServiceInterface, DPUServiceChain, DPUSet]}
         expect: {BFB: *marked, DPUFlavor: *marked, DPUServiceTemplate: *marked, DPUServiceConfiguration: *marked}
       - patch: {DPUServiceInterface/*: *ready, DPUServiceChain/perimeter: *ready, Application/dpf-system/*: *healthy}
         expect:

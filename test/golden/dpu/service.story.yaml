@@ -37,7 +37,7 @@ stories:
     given: [west.yaml]
     steps:
       - apply: *sample
-        snapshot: {name: service, of: [DPUService, Application, AppProject, Secret/dpf-system/*]}
+        snapshot: {name: service/, of: [DPUService, Application, AppProject, Secret/dpf-system/*]}
       - cluster: *east
         expect: {Namespace/fabric: {}, Secret/registry: {type: kubernetes.io/dockerconfigjson}}
       - patch: {Application/dpf-system/east-flows: *healthy}

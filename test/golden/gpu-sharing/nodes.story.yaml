@@ -33,7 +33,7 @@ stories:
                 virtualTFlops: "360"
                 virtualVRAM: 134Gi
                 allocationInfo: [{name: chat, namespace: a, count: 1}, {name: chat, namespace: b, count: 2}]
-        snapshot: {name: hypervisor, of: [Pod]}
+        snapshot: {name: hypervisor/, of: [Pod]}
       - restart: true
         writes: 0
       - patch:

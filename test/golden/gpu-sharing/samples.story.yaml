@@ -9,6 +9,6 @@ stories:
           TensorFusionWorkload/research/classroom: {status: {phase: Pending, workerCount: 2}}
           TensorFusionConnection: {$count: 2, status: {phase: Pending}}
           Job/tensor-fusion-sys/node-discovery-gpu-1: {}
-        snapshot: {name: samples, of: [Pod/research/finetune, Pod/research/classroom-tf-worker-0, GPUNode, Job]}
+        snapshot: {name: samples/, of: [Pod/research/finetune, Pod/research/classroom-tf-worker-0, GPUNode, Job]}
       - restart: true
         writes: 0

@@ -10,7 +10,7 @@ stories:
   - name: a graph's life on a cluster with no optional API
     steps:
       - apply: *chat
-        snapshot: chat
+        snapshot: chat/
         events: [{object: DynamoGraphDeployment/chat, type: Normal, message: {$contains: chat-frontend}}]
       - patch:
           Deployment/chat-frontend:
@@ -216,7 +216,7 @@ stories:
     params: {ingressClassName: nginx, ingressTLSSecretName: tls, ingressHostSuffix: example.com, virtualServiceGateway: mesh/public}
     steps:
       - apply: *chat
-        snapshot: {name: routes, of: [Ingress, VirtualService]}
+        snapshot: {name: routes/, of: [Ingress, VirtualService]}
       - reload: {params: {virtualServiceGateway: null}}
         expect: {VirtualService: null, Ingress/chat-frontend: {}}
       - patch:
@@ -231,7 +231,7 @@ stories:
     params: {serviceMeshProvider: istio}
     steps:
       - apply: ../../../examples/samples/inference/optional-apis/endpoint-picker.yaml
-        snapshot: {name: picker, of: [ConfigMap, InferencePool, DestinationRule, Deployment/routed-picker, Service/routed-picker]}
+        snapshot: {name: picker/, of: [ConfigMap, InferencePool, DestinationRule, Deployment/routed-picker, Service/routed-picker]}
         expect: {RoleBinding/epp-serviceaccount-binding: {roleRef: {name: dynamo-epp}}}
       - patch:
           DynamoGraphDeployment/routed:

@@ -13,7 +13,7 @@ stories:
       - apply: *big
         outcomes: {DynamoGraphDeployment/big: {queue: waiting}}
       - apply: {apiVersion: scheduling.run.ai/v2, kind: Queue, metadata: {name: dynamo}}
-        snapshot: {name: clique-set, of: [PodCliqueSet, Service]}
+        snapshot: {name: clique-set/, of: [PodCliqueSet, Service]}
         expect:
           DynamoComponentDeployment: null
           DynamoGraphDeployment/big: {status: {state: pending, services: null}}

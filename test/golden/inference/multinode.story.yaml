@@ -17,7 +17,7 @@ stories:
       - apply: apis/lws.yaml
         expect: {DynamoComponentDeployment: null}
       - apply: apis/volcano.yaml
-        snapshot: {name: leader-worker-set, of: [LeaderWorkerSet, PodGroup]}
+        snapshot: {name: leader-worker-set/, of: [LeaderWorkerSet, PodGroup]}
         expect: {Service/big-worker-*: {spec: {selector: {role: leader}}}}
       - patch: {DynamoGraphDeployment/big: {spec: {services: {Worker: {replicas: 3}, Frontend: {replicas: 0}}}}}
       - patch: {LeaderWorkerSet/big-*: *ready}

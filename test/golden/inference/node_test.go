@@ -15,6 +15,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/operon-dev/operon/test/internal/controlplane"
 )
 
 // node runs a container's command in a temporary folder, among stand-ins that record their arguments.
@@ -27,9 +29,11 @@ type node struct {
 }
 
 func newNode(t *testing.T, env map[string]string) *node {
-	python, err := exec.CommandContext(t.Context(), "python3", "-c", "import sys; print(sys.executable, end='')").Output()
+	// What is on PATH may be a shim that works only in the caller's environment.
+	shim := controlplane.Program(t, "python3")
+	python, err := exec.CommandContext(t.Context(), shim, "-c", "import sys; print(sys.executable, end='')").Output()
 	if err != nil {
-		t.Skipf("the launch scripts need python3: %v", err)
+		t.Fatalf("%s does not run: %v", shim, err)
 	}
 	n := &node{t: t, dir: t.TempDir(), env: env}
 	for _, path := range []string{"/ssh-pk", "/usr/sbin/sshd", "/run/sshd", "/scripts", "/var/run/secrets"} {

@@ -49,7 +49,7 @@ stories:
                     startupProbe: {exec: {command: ["true"]}}
                     resources: {limits: {memory: 1Gi, cpu: 2}}
                     volumeMounts: [{name: own, mountPath: /dev/shm}, {name: own, mountPath: /own}]
-        snapshot: {name: every-setting, of: [Deployment]}
+        snapshot: {name: every-setting/, of: [Deployment]}
 
   - name: a component without a graph runs as the default account
     steps:

@@ -5,68 +5,151 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operon-dev/operon/cmd/operon/internal/object"
 	"github.com/operon-dev/operon/rules"
 )
 
+// isFolder reports whether a snapshot's name asks for one file for each object.
+func isFolder(snapshot string) bool { return strings.HasSuffix(snapshot, "/") }
+
 func (p *player) snapshot(n *rules.Node, records []any) {
-	// Rules that run at one instant export in any order.
-	values := slices.SortedFunc(slices.Values(records), func(a, b any) int { return cmp.Compare(asJSON(a), asJSON(b)) })
-	if of := n.Get("of"); of.Text() != "records" {
-		values = p.picture(oneOrMore(of))
+	name := cmp.Or(n.Get("name"), n).Text()
+	place := beside(n, filepath.Join("snapshots", name))
+	if !isFolder(name) {
+		place += ".yaml"
 	}
-	if len(values) == 0 {
+	files := map[string][]any{}
+	if of := n.Get("of"); of.Text() == "records" {
+		// Rules that run at one instant export in any order.
+		for _, record := range slices.SortedFunc(slices.Values(records), compareAsJSON) {
+			files[place] = append(files[place], record)
+		}
+	} else {
+		for _, obj := range p.picture(oneOrMore(of)) {
+			file := place
+			if isFolder(name) {
+				file = filepath.Join(place, objectFile(obj))
+			}
+			files[file] = append(files[file], object.Clean(obj).Object)
+		}
+	}
+	if len(files) == 0 {
 		p.errs.Addf(n.Pos, "there is nothing to take a snapshot of")
 	}
-	got, err := object.YAML(values...)
-	if p.fail(n, err); len(p.errs) == 0 {
-		p.fail(n, p.suite.compare(beside(n, filepath.Join("snapshots", cmp.Or(n.Get("name"), n).Text()+".yaml")), got))
+	if len(p.errs) > 0 {
+		return
 	}
+	p.fail(n, p.suite.compare(place, isFolder(name), files))
 }
 
+func compareAsJSON(a, b any) int { return cmp.Compare(asJSON(a), asJSON(b)) }
+
 // picture returns the objects that the names select, or all if there are no names.
-func (p *player) picture(of []*rules.Node) (values []any) {
+func (p *player) picture(of []*rules.Node) []*unstructured.Unstructured {
+	if len(of) == 0 {
+		return p.world.Results()
+	}
 	var chosen []string
 	for _, name := range of {
 		for _, obj := range p.existing(name, name.Text()) {
 			chosen = append(chosen, string(obj.GetUID()))
 		}
 	}
-	for _, obj := range p.world.Results() {
-		if len(of) == 0 || slices.Contains(chosen, string(obj.GetUID())) {
-			values = append(values, object.Clean(obj).Object)
-		}
-	}
-	return values
+	return slices.DeleteFunc(p.world.Results(), func(obj *unstructured.Unstructured) bool {
+		return !slices.Contains(chosen, string(obj.GetUID()))
+	})
 }
 
-// compare checks a snapshot. With Update the first story to reach a file
-// rewrites it, and later ones must agree.
-func (s *Suite) compare(file, got string) error {
+// objectFiles matches what objectFile returns. Other files in a snapshot's folder are left alone.
+var objectFiles = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*_.+\.yaml$`)
+
+// objectFile returns Kind_namespace_name.yaml in a form that every file system takes.
+// Objects for which it is the same share the file.
+func objectFile(obj *unstructured.Unstructured) string {
+	const longest = 200
+	name := url.QueryEscape(strings.ReplaceAll(object.Name(obj), "/", "_"))
+	return name[:min(len(name), longest)] + ".yaml"
+}
+
+// compare checks the snapshot at a place against the documents that each of its files should hold.
+// With Update the first story to reach a place rewrites it, and later ones must agree.
+func (s *Suite) compare(place string, folder bool, files map[string][]any) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	data, err := os.ReadFile(file)
-	want, rewrite := strings.ReplaceAll(string(data), "\r\n", "\n"), s.Update && !s.settled[file]
-	put(&s.settled, file, true)
-	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return err
-	case got == want:
-		return nil
-	case rewrite:
-		s.updated = append(s.updated, file)
-		return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(got), 0o666))
-	case err != nil:
-		return fmt.Errorf("%s does not exist; write it with --update, and read it", file)
-	case s.Update:
-		return fmt.Errorf("another step takes this snapshot too, and sees something else\n%s", udiff.Unified(file, "now", want, got))
+	rewrite := s.Update && !s.settled[place]
+	put(&s.settled, place, true)
+	if _, err := os.Stat(place); errors.Is(err, fs.ErrNotExist) && !rewrite {
+		return fmt.Errorf("%s does not exist; write it with --update, and read it", place)
 	}
-	return fmt.Errorf("the snapshot differs; if that is meant, run with --update\n%s", udiff.Unified(file, "now", want, got))
+	if folder {
+		if err := addLeftovers(place, files); err != nil {
+			return err
+		}
+	}
+	var differences strings.Builder
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		got, err := object.YAML(files[file]...)
+		if err != nil {
+			return err
+		}
+		data, err := os.ReadFile(file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		want := strings.ReplaceAll(string(data), "\r\n", "\n")
+		switch {
+		case got == want:
+		case !rewrite:
+			differences.WriteString(udiff.Unified(file, "now", want, got))
+		default:
+			if err := store(file, got); err != nil {
+				return err
+			}
+			s.updated = append(s.updated, file)
+		}
+	}
+	switch {
+	case differences.Len() == 0:
+		return nil
+	case s.Update:
+		return fmt.Errorf("another step takes this snapshot too, and sees something else\n%s", &differences)
+	}
+	return fmt.Errorf("the snapshot differs; if that is meant, run with --update\n%s", &differences)
+}
+
+// addLeftovers adds, with no documents, the files in a folder whose objects are gone.
+func addLeftovers(folder string, files map[string][]any) error {
+	entries, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		file := filepath.Join(folder, entry.Name())
+		if objectFiles.MatchString(entry.Name()) && files[file] == nil {
+			files[file] = []any{}
+		}
+	}
+	return err
+}
+
+// store writes a file, or removes it if there is no text.
+func store(file, text string) error {
+	if text == "" {
+		return os.Remove(file)
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(file, []byte(text), 0o666)
 }

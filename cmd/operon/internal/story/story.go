@@ -235,13 +235,21 @@ func (r *reader) stepValue(key string, n *rules.Node) {
 	case "result", "events", "records", "writes":
 		r.pattern(n)
 	case "snapshot":
-		if n.Kind == rules.MapNode {
-			r.keys(n, "snapshot", "name", "of")
-			n = cmp.Or(n.Get("name"), n)
-		}
-		if name := r.text(n); name != "" && !filepath.IsLocal(name) {
-			r.errs.Addf(n.Pos, "a snapshot's name must stay inside the snapshots folder")
-		}
+		r.snapshot(n)
+	}
+}
+
+func (r *reader) snapshot(n *rules.Node) {
+	if n.Kind == rules.MapNode {
+		r.keys(n, "snapshot", "name", "of")
+	}
+	at := cmp.Or(n.Get("name"), n)
+	name := r.text(at)
+	if name != "" && !filepath.IsLocal(name) {
+		r.errs.Addf(at.Pos, "a snapshot's name must stay inside the snapshots folder")
+	}
+	if isFolder(name) && n.Get("of").Text() == "records" {
+		r.errs.Addf(at.Pos, "records have no names, so their snapshot is one file; leave the / out")
 	}
 }
 

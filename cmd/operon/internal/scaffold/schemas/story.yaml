@@ -55,4 +55,4 @@ properties:
               writes: {description: "How many write requests operon made, or a pattern for them."}
               outcomes: {type: object, description: "{Kind/name: {step: state}}."}
               assert: {description: "CEL that must be true. It sees object(name), objects(kind) and records."}
-              snapshot: {description: "NAME, or {name, of}. Compares with snapshots/NAME.yaml."}
+              snapshot: {description: "NAME/, NAME or {name, of}. Compares with the folder snapshots/NAME/, or with snapshots/NAME.yaml."}

@@ -1,0 +1,16 @@
+apiVersion: v1
+data:
+  GREETING: hello
+kind: ConfigMap
+metadata:
+  labels:
+    app.kubernetes.io/managed-by: webapp
+    app.kubernetes.io/name: shop
+  name: shop
+  namespace: default
+  ownerReferences:
+  - apiVersion: examples.operon.dev/v1
+    blockOwnerDeletion: true
+    controller: true
+    kind: WebApp
+    name: shop

@@ -1,0 +1,19 @@
+apiVersion: v1
+automountServiceAccountToken: true
+kind: ServiceAccount
+metadata:
+  labels:
+    app.kubernetes.io/instance: demo
+    app.kubernetes.io/managed-by: distributed-compute-operator
+    app.kubernetes.io/name: dask
+    app.kubernetes.io/version: 2026.7.1
+    team: research
+    tier: global
+  name: demo-dask
+  namespace: default
+  ownerReferences:
+  - apiVersion: distributed-compute.dominodatalab.com/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: DaskCluster
+    name: demo

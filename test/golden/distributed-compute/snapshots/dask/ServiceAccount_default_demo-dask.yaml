@@ -1,0 +1,17 @@
+apiVersion: v1
+automountServiceAccountToken: false
+kind: ServiceAccount
+metadata:
+  labels:
+    app.kubernetes.io/instance: demo
+    app.kubernetes.io/managed-by: distributed-compute-operator
+    app.kubernetes.io/name: dask
+    app.kubernetes.io/version: 2026.7.1
+  name: demo-dask
+  namespace: default
+  ownerReferences:
+  - apiVersion: distributed-compute.dominodatalab.com/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: DaskCluster
+    name: demo

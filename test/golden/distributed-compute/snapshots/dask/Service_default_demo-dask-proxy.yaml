@@ -1,0 +1,25 @@
+apiVersion: v1
+kind: Service
+metadata:
+  labels:
+    app.kubernetes.io/component: proxy
+    app.kubernetes.io/instance: demo
+    app.kubernetes.io/managed-by: distributed-compute-operator
+    app.kubernetes.io/name: dask
+    app.kubernetes.io/version: 2026.7.1
+  name: demo-dask-proxy
+  namespace: default
+  ownerReferences:
+  - apiVersion: distributed-compute.dominodatalab.com/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: DaskCluster
+    name: demo
+spec:
+  ports:
+  - name: http-proxy
+    port: 8899
+    targetPort: 8899
+  selector:
+    dask-client: "true"
+  type: ClusterIP

@@ -1,0 +1,20 @@
+apiVersion: v1
+data:
+  hostfile: |
+    demo-mpi-worker-0.demo-mpi-worker
+    demo-mpi-worker-1.demo-mpi-worker
+kind: ConfigMap
+metadata:
+  labels:
+    app.kubernetes.io/instance: demo
+    app.kubernetes.io/managed-by: distributed-compute-operator
+    app.kubernetes.io/name: mpi
+    app.kubernetes.io/version: 0.22.1
+  name: demo-mpi-config-hostfile
+  namespace: default
+  ownerReferences:
+  - apiVersion: distributed-compute.dominodatalab.com/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: MPICluster
+    name: demo

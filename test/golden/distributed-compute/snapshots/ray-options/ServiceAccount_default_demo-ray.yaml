@@ -1,0 +1,19 @@
+apiVersion: v1
+automountServiceAccountToken: false
+kind: ServiceAccount
+metadata:
+  labels:
+    app.kubernetes.io/instance: demo
+    app.kubernetes.io/managed-by: distributed-compute-operator
+    app.kubernetes.io/name: ray
+    app.kubernetes.io/version: 2.54.0
+    team: research
+    tier: global
+  name: demo-ray
+  namespace: default
+  ownerReferences:
+  - apiVersion: distributed-compute.dominodatalab.com/v1alpha1
+    blockOwnerDeletion: true
+    controller: true
+    kind: RayCluster
+    name: demo

@@ -1,0 +1,6 @@
+apiVersion: v1
+automountServiceAccountToken: false
+kind: ServiceAccount
+metadata:
+  name: flows
+  namespace: fabric
