@@ -8,15 +8,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -25,67 +20,37 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic/fake"
 	clienttesting "k8s.io/client-go/testing"
-	testingclock "k8s.io/utils/clock/testing"
+
+	"github.com/operon-dev/operon/engine/internal/named/namedtest"
 )
 
 // A cluster is as much of an API server as a Server needs: it keeps
 // resourceVersions, and sends a probe through the registered webhooks.
 type cluster struct {
-	*fake.FakeDynamicClient
-	t       *testing.T
-	clock   *testingclock.FakeClock
-	version atomic.Int64
-	deaf    atomic.Bool // configurations are stored, but not acted on
+	*namedtest.Cluster
+	t    *testing.T
+	deaf atomic.Bool // configurations are stored, but not acted on
 }
 
 func newCluster(t *testing.T) *cluster {
-	lists := map[schema.GroupVersionResource]string{secrets: "SecretList"}
+	lists := map[schema.GroupVersionResource]string{{Version: "v1", Resource: "secrets"}: "SecretList"}
 	for _, k := range kinds {
 		lists[k.resource] = k.name + "List"
 	}
-	c := &cluster{t: t, clock: testingclock.NewFakeClock(time.Now())}
-	c.FakeDynamicClient = fake.NewSimpleDynamicClientWithCustomListKinds(runtime.NewScheme(), lists)
-	c.version.Store(1)
-	c.PrependReactor("patch", "*", func(a clienttesting.Action) (bool, runtime.Object, error) {
+	c := &cluster{Cluster: namedtest.New(t, lists), t: t}
+	c.PrependReactor("patch", "configmaps", func(a clienttesting.Action) (bool, runtime.Object, error) {
 		obj := &unstructured.Unstructured{}
 		if err := obj.UnmarshalJSON(a.(clienttesting.PatchAction).GetPatch()); err != nil {
 			return true, nil, err
 		}
-		if a.GetResource() == configMaps {
-			return true, obj, c.admit(obj)
-		}
-		obj.SetNamespace(a.GetNamespace())
-		c.stamp(obj)
-		if err := c.Tracker().Create(a.GetResource(), obj, a.GetNamespace()); err != nil {
-			return true, nil, apierrors.NewConflict(a.GetResource().GroupResource(), obj.GetName(), err)
-		}
-		return true, obj, nil
-	})
-	c.PrependReactor("update", "*", func(a clienttesting.Action) (bool, runtime.Object, error) {
-		obj := a.(clienttesting.UpdateAction).GetObject().(*unstructured.Unstructured)
-		if old := c.object(a.GetResource(), obj.GetName()); old == nil || old.GetResourceVersion() != obj.GetResourceVersion() {
-			return true, nil, apierrors.NewConflict(a.GetResource().GroupResource(), obj.GetName(), errors.New("stale"))
-		}
-		c.stamp(obj)
-		return true, obj, c.Tracker().Update(a.GetResource(), obj, a.GetNamespace())
+		return true, obj, c.admit(obj)
 	})
 	return c
 }
 
-func (c *cluster) stamp(obj *unstructured.Unstructured) {
-	obj.SetResourceVersion(strconv.FormatInt(c.version.Add(1), 10))
-}
-
 func (c *cluster) object(resource schema.GroupVersionResource, name string) *unstructured.Unstructured {
-	namespace := ""
-	if resource == secrets {
-		namespace = defaultNamespace
-	}
-	obj, _ := c.Tracker().Get(resource, namespace, name)
-	u, _ := obj.(*unstructured.Unstructured)
-	return u
+	return c.Object(resource, "", name)
 }
 
 // entries are those of a bundle's configuration, the probe's last.
@@ -129,7 +94,7 @@ func (c *cluster) call(e entry, object []byte) (*admissionv1.AdmissionResponse, 
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(e.ClientConfig.CABundle)
 	client := http.Client{Transport: &http.Transport{
-		TLSClientConfig: &tls.Config{RootCAs: roots, Time: c.clock.Now}, DisableKeepAlives: true,
+		TLSClientConfig: &tls.Config{RootCAs: roots, Time: c.Clock.Now}, DisableKeepAlives: true,
 	}}
 	reply, err := client.Post(*e.ClientConfig.URL, "application/json", bytes.NewReader(reviewOf(object)))
 	if err != nil {
@@ -145,32 +110,6 @@ func reviewOf(object []byte) []byte {
 	return fmt.Appendf(nil, `{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{"uid":"u1","object":%s}}`, object)
 }
 
-// writes counts the write requests for resources whose name ends in suffix.
-func (c *cluster) writes(suffix string) int {
-	return len(slices.DeleteFunc(c.Actions(), func(a clienttesting.Action) bool {
-		return !strings.HasSuffix(a.GetResource().Resource, suffix) || slices.Contains([]string{"get", "list", "watch"}, a.GetVerb())
-	}))
-}
-
-// until lets the clock run until holds is true.
-func (c *cluster) until(what string, holds func() bool) {
-	c.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			c.t.Fatalf("waited in vain for %s", what)
-		}
-		c.clock.Step(100 * time.Millisecond)
-	}
-}
-
-// pass moves the clock on by d, in enough steps for timers to be set again in between.
-func (c *cluster) pass(d time.Duration) {
-	for range 100 {
-		c.clock.Step(d / 100)
-		time.Sleep(time.Millisecond)
-	}
-}
-
 type replica struct {
 	*Server
 	stop func()
@@ -178,7 +117,7 @@ type replica struct {
 
 // start runs a Server that has the bundle "web".
 func (c *cluster) start(o Options, hooks ...Hook) replica {
-	o.Client, o.Clock = c.FakeDynamicClient, c.clock
+	o.Client, o.Clock = c.FakeDynamicClient, c.Clock
 	s := New(o)
 	s.Set("web", hooks)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -196,16 +135,8 @@ func (c *cluster) start(o Options, hooks ...Hook) replica {
 
 func (c *cluster) ready(r replica) replica {
 	c.t.Helper()
-	c.until("readiness", func() bool { return r.Ready() == nil })
+	c.Until("readiness", func() bool { return r.Ready() == nil })
 	return r
-}
-
-func freeURL(t *testing.T) string {
-	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer l.Close()
-	return "https://" + l.Addr().String()
 }
 
 func allow(name string, mutates bool) Hook {

@@ -12,11 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+
+	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
 const (
-	installationLabel = "operon.dev/webhook"
-	digestAnnotation  = "operon.dev/webhooks-hash"
+	digestAnnotation = "operon.dev/webhooks-hash"
 
 	// callTimeout is how long the API server waits for an answer.
 	callTimeout = 10 * time.Second
@@ -71,23 +72,23 @@ type content struct {
 }
 
 // contentOf spells out every default, so that what the API server stores has the same digest.
-func (o Options) contentOf(k kind, bundle string, hooks []Hook, trusted []byte) content {
+func (o Options) contentOf(k kind, bundle string, hooks []Hook, endpoint serve.Endpoint) content {
 	var entries []entry
 	for _, h := range hooks {
 		if kindOf(h) == k {
-			entries = append(entries, o.hookEntry(bundle, h, trusted))
+			entries = append(entries, o.hookEntry(bundle, h, endpoint))
 		}
 	}
 	if len(entries) == 0 {
 		return content{}
 	}
 	proof := digest(entries)
-	entries = append(entries, o.probeEntry(k, bundle, proof, trusted))
+	entries = append(entries, o.probeEntry(k, bundle, proof, endpoint))
 	return content{entries: entries, digest: digest(entries), proof: proof}
 }
 
-func (o Options) hookEntry(bundle string, h Hook, trusted []byte) entry {
-	e := o.newEntry(kindOf(h), slug(h.Name)+"."+slug(bundle), hookPath(bundle, h), trusted)
+func (o Options) hookEntry(bundle string, h Hook, endpoint serve.Endpoint) entry {
+	e := o.newEntry(kindOf(h), slug(h.Name)+"."+slug(bundle), hookPath(bundle, h), endpoint)
 	e.FailurePolicy = ptr.To(cmp.Or(h.FailurePolicy, registration.Fail))
 	for _, rule := range h.Rules {
 		rule.Scope = cmp.Or(rule.Scope, ptr.To(registration.AllScopes))
@@ -116,22 +117,15 @@ func coversUpdate(r registration.RuleWithOperations) bool {
 	return slices.Contains(r.Operations, registration.Update) || slices.Contains(r.Operations, registration.OperationAll)
 }
 
-func (o Options) newEntry(k kind, name, path string, trusted []byte) entry {
+func (o Options) newEntry(k kind, name, path string, endpoint serve.Endpoint) entry {
 	e := entry{
 		Name:                    name + ".operon.dev",
-		ClientConfig:            registration.WebhookClientConfig{CABundle: trusted},
+		ClientConfig:            endpoint.ClientConfig(path),
 		NamespaceSelector:       &metav1.LabelSelector{},
 		MatchPolicy:             ptr.To(registration.Equivalent),
 		SideEffects:             ptr.To(registration.SideEffectClassNone),
 		TimeoutSeconds:          ptr.To(int32(callTimeout / time.Second)),
 		AdmissionReviewVersions: []string{"v1"},
-	}
-	if o.URL != "" {
-		e.ClientConfig.URL = ptr.To(o.URL + path)
-	} else {
-		e.ClientConfig.Service = &registration.ServiceReference{
-			Namespace: o.Namespace, Name: o.serviceName(), Path: &path, Port: ptr.To[int32](servicePort),
-		}
 	}
 	if k == mutating {
 		e.ReinvocationPolicy = ptr.To(registration.NeverReinvocationPolicy)

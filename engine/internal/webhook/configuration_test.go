@@ -11,12 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
 func TestOwnAndSystemNamespacesAreAlwaysExempt(t *testing.T) {
 	h := allow("check", false)
 	h.Namespaces, h.ExemptNamespaces = []string{"a", "b", "ops", "kube-system"}, []string{"b"}
-	selector, err := metav1.LabelSelectorAsSelector(Options{Namespace: "ops"}.withDefaults().hookEntry("web", h, nil).NamespaceSelector)
+	selector, err := metav1.LabelSelectorAsSelector(Options{Namespace: "ops"}.withDefaults().hookEntry("web", h, serve.Endpoint{}).NamespaceSelector)
 	must(t, err)
 	for namespace, want := range map[string]bool{"a": true, "b": false, "c": false, "ops": false, "kube-system": false} {
 		if got := selector.Matches(labels.Set{corev1.LabelMetadataName: namespace}); got != want {
@@ -51,24 +53,6 @@ func TestOnlyAPureFinalizerUpdateIsSkipped(t *testing.T) {
 		must(t, json.Unmarshal([]byte(`{"request":{"operation":"UPDATE"},"oldObject":`+string(old)+`,"object":`+string(next)+`}`), &input))
 		if got, _, err := program.Eval(input); err != nil || got.Value() != want {
 			t.Errorf("update %s is reviewed = %v, %v; want %t", patch, got, err, want)
-		}
-	}
-}
-
-func TestEndpoint(t *testing.T) {
-	for url, want := range map[string]string{
-		"":                            "operon-webhook.operon-system.svc :9443",
-		"https://127.0.0.1:8443/":     "127.0.0.1 127.0.0.1:8443",
-		"https://[::1]:8443":          "::1 [::1]:8443",
-		"https://localhost:8443":      "localhost localhost:8443",
-		"https://hooks.example.com":   "hooks.example.com :443",
-		"http://127.0.0.1:8443":       " ",
-		"https://127.0.0.1:8443/path": " ",
-		"127.0.0.1:8443":              " ",
-	} {
-		host, addr, err := Options{URL: url}.withDefaults().endpoint()
-		if got := host + " " + addr; got != want || (err != nil) != (want == " ") {
-			t.Errorf("URL %q gives %q, %v; want %q", url, got, err, want)
 		}
 	}
 }

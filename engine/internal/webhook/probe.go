@@ -11,9 +11,12 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	registration "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
+
+	"github.com/operon-dev/operon/engine/internal/named"
+	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
 // The API server acts on a configuration some time after it has stored it. To learn when,
@@ -27,8 +30,8 @@ const (
 	probeLabel  = "operon.dev/probe"
 )
 
-func (o Options) probeEntry(k kind, bundle, proof string, trusted []byte) entry {
-	e := o.newEntry(k, "in-force.probe."+slug(bundle), probePrefix+k.verb+"/"+proof, trusted)
+func (o Options) probeEntry(k kind, bundle, proof string, endpoint serve.Endpoint) entry {
+	e := o.newEntry(k, "in-force.probe."+slug(bundle), probePrefix+k.verb+"/"+proof, endpoint)
 	e.FailurePolicy = ptr.To(registration.Fail) // so that the probe learns why a call failed
 	e.Rules = []registration.RuleWithOperations{{
 		Operations: []registration.OperationType{registration.Create},
@@ -42,10 +45,10 @@ func (o Options) probeEntry(k kind, bundle, proof string, trusted []byte) entry 
 	return e
 }
 
-func (o Options) probeName() string { return o.serviceName() + "-probe" }
+func (o Options) probeName() string { return serve.Options(o).ServiceName() + "-probe" }
 
 func (o Options) probeLabels(bundle string) map[string]string {
-	return map[string]string{installationLabel: o.Name, probeLabel: slug(bundle)}
+	return map[string]string{serve.InstallationLabel: o.Name, probeLabel: slug(bundle)}
 }
 
 func answerProbe(urlPath string, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
@@ -66,21 +69,18 @@ func probeVerdict(mutated, validated string) string {
 // probe returns nil if the API server calls us with the contents that have these proofs.
 // A proof is empty if the bundle has no such configuration.
 func (o Options) probe(ctx context.Context, bundle, mutated, validated string) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	probe := &unstructured.Unstructured{}
-	probe.SetAPIVersion("v1")
-	probe.SetKind("ConfigMap")
-	probe.SetName(o.probeName())
-	probe.SetLabels(o.probeLabels(bundle))
-	reply, err := create(ctx, o.Client.Resource(configMaps).Namespace(o.Namespace), probe, metav1.DryRunAll)
+	probe := &corev1.ConfigMap{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
+		ObjectMeta: metav1.ObjectMeta{Labels: o.probeLabels(bundle)},
+	}
+	err := named.Object{Client: o.Client, Resource: configMaps, Namespace: o.Namespace, Name: o.probeName()}.Write(ctx, probe, metav1.DryRunAll)
 	if err != nil {
 		if validated != "" && strings.Contains(err.Error(), probeVerdict(mutated, validated)) {
 			return nil
 		}
 		return fmt.Errorf("probe with a dry run of ConfigMap/%s/%s: %w", o.Namespace, o.probeName(), err)
 	}
-	if got, _, _ := unstructured.NestedString(reply.Object, "data", mutating.verb); got != mutated || validated != "" {
+	if probe.Data[mutating.verb] != mutated || validated != "" {
 		return errors.New("the API server does not act on its webhook configurations yet")
 	}
 	return nil

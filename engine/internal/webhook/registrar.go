@@ -9,7 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/dynamic"
+
+	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
 const (
@@ -77,14 +78,15 @@ func (r *registrar) run(ctx context.Context) {
 // refresh derives the wanted contents from the bundle's hooks. It cannot while there is no certificate.
 func (r *registrar) refresh() (changed, ok bool) {
 	r.s.mu.RLock()
-	hooks, trusted := r.bundle.hooks, r.s.trusted
+	hooks := r.bundle.hooks
 	r.s.mu.RUnlock()
-	if len(hooks) > 0 && trusted == nil {
+	endpoint, _, err := r.s.listener.Endpoint()
+	if len(hooks) > 0 && err != nil {
 		return false, false
 	}
 	for i := range r.slots {
 		sl := &r.slots[i]
-		if want := r.s.o.contentOf(sl.kind, r.name, hooks, trusted); want.digest != sl.want.digest {
+		if want := r.s.o.contentOf(sl.kind, r.name, hooks, endpoint); want.digest != sl.want.digest {
 			sl.want, sl.reached, changed = want, false, true
 		}
 	}
@@ -183,7 +185,7 @@ func (r *registrar) follow(ctx context.Context) {
 	r.following = true
 	for i := range r.slots {
 		sl := &r.slots[i]
-		r.s.follow(ctx, sl.kind.resource, "", r.s.o.configurationName(r.name), func(version string) {
+		r.s.o.configuration(sl.kind, r.name).Follow(ctx, func(version string) {
 			select {
 			case r.events <- event{sl, version}:
 			case <-ctx.Done():
@@ -194,10 +196,8 @@ func (r *registrar) follow(ctx context.Context) {
 
 // sync writes one configuration if it differs, and says when to look at it again.
 func (r *registrar) sync(ctx context.Context, sl *slot) (wrote bool, wait time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	client, live := r.s.o.Client.Resource(sl.kind.resource), &configuration{}
-	if err := read(ctx, client, r.s.o.configurationName(r.name), live); err != nil {
+	live := &configuration{}
+	if err := r.s.o.configuration(sl.kind, r.name).Read(ctx, live); err != nil {
 		return false, 0, err
 	}
 	sl.version = live.ResourceVersion
@@ -214,7 +214,7 @@ func (r *registrar) sync(ctx context.Context, sl *slot) (wrote bool, wait time.D
 		}
 		r.log.Warn("webhook configuration was changed by someone else; restoring it", zap.String("kind", sl.kind.name), zap.Bool("byReplica", peer))
 	}
-	if live, err = r.put(ctx, client, sl, live); err != nil {
+	if live, err = r.put(ctx, sl, live); err != nil {
 		return false, 0, err
 	}
 	sl.reached, sl.stored, sl.version, sl.differs = true, digestOf(live), live.ResourceVersion, time.Time{}
@@ -243,21 +243,17 @@ func (sl *slot) holdOff(now time.Time, yield bool) time.Duration {
 }
 
 // put replaces live with what the slot wants, and returns what is then stored.
-func (r *registrar) put(ctx context.Context, client dynamic.ResourceInterface, sl *slot, live *configuration) (*configuration, error) {
+func (r *registrar) put(ctx context.Context, sl *slot, live *configuration) (*configuration, error) {
 	name := r.s.o.configurationName(r.name)
 	if sl.want.digest == "" {
-		err := client.Delete(ctx, name, *metav1.NewRVDeletionPrecondition(live.ResourceVersion))
-		if apierrors.IsNotFound(err) {
-			err = nil
-		}
-		return &configuration{}, err
+		return &configuration{}, r.s.o.configuration(sl.kind, r.name).Delete(ctx, live.ResourceVersion)
 	}
 	next := &configuration{ObjectMeta: live.ObjectMeta, Webhooks: sl.want.entries}
 	next.APIVersion, next.Kind, next.Name = sl.kind.resource.GroupVersion().String(), sl.kind.name, name
-	next.Labels = labels.Merge(next.Labels, r.s.o.labels())
+	next.Labels = labels.Merge(next.Labels, serve.Options(r.s.o).Labels())
 	metav1.SetMetaDataAnnotation(&next.ObjectMeta, digestAnnotation, sl.want.digest)
 	next = next.DeepCopy() // write decodes the reply into it
-	return next, write(ctx, client, next)
+	return next, r.s.o.configuration(sl.kind, r.name).Write(ctx, next)
 }
 
 // digestOf is "" for a configuration that does not exist.

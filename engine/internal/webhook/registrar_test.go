@@ -17,6 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/operon-dev/operon/engine/internal/named/namedtest"
 )
 
 var both = []Hook{allow("defaults", true), allow("check", false)}
@@ -26,14 +28,14 @@ func TestReadyOnlyOnceTheAPIServerCalls(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster(t)
 			c.deaf.Store(true)
-			r := c.start(Options{URL: freeURL(t)}, hooks...)
-			c.until("two probes", func() bool { return c.writes("configmaps") >= 2 })
+			r := c.start(Options{URL: namedtest.FreeURL(t)}, hooks...)
+			c.Until("two probes", func() bool { return c.Writes("configmaps") >= 2 })
 			if err := r.Ready(); err == nil || !strings.Contains(err.Error(), `"web"`) {
 				t.Fatalf("Ready() = %v before any call, want an error that names the bundle", err)
 			}
 			c.deaf.Store(false)
 			c.ready(r)
-			if got := c.writes("configurations"); got != len(hooks) {
+			if got := c.Writes("configurations"); got != len(hooks) {
 				t.Errorf("wrote %d configurations, want %d", got, len(hooks))
 			}
 		})
@@ -42,8 +44,10 @@ func TestReadyOnlyOnceTheAPIServerCalls(t *testing.T) {
 
 func TestProbeRejectsOtherContent(t *testing.T) {
 	c := newCluster(t)
-	r := c.ready(c.start(Options{URL: freeURL(t)}, both...))
-	m, v := r.o.contentOf(mutating, "web", both, r.trusted).proof, r.o.contentOf(validating, "web", both, r.trusted).proof
+	r := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...))
+	endpoint, _, err := r.listener.Endpoint()
+	must(t, err)
+	m, v := r.o.contentOf(mutating, "web", both, endpoint).proof, r.o.contentOf(validating, "web", both, endpoint).proof
 	must(t, r.o.probe(t.Context(), "web", m, v))
 	for _, proofs := range [][2]string{{"other", v}, {m, "other"}, {"", v}, {m, ""}} {
 		if r.o.probe(t.Context(), "web", proofs[0], proofs[1]) == nil {
@@ -53,18 +57,18 @@ func TestProbeRejectsOtherContent(t *testing.T) {
 }
 
 func TestRestartWritesOnlyWhatDiffers(t *testing.T) {
-	c, url := newCluster(t), freeURL(t)
+	c, url := newCluster(t), namedtest.FreeURL(t)
 	c.ready(c.start(Options{URL: url}, both...)).stop()
 	for _, restart := range []struct {
 		url  string
 		want [3]int
-	}{{url, [3]int{0, 1, 0}}, {freeURL(t), [3]int{2, 1, 0}}} {
+	}{{url, [3]int{0, 1, 0}}, {namedtest.FreeURL(t), [3]int{2, 1, 0}}} {
 		c.ClearActions()
 		r := c.ready(c.start(Options{URL: restart.url}, both...))
 		r.Set("web", slices.Clone(both))
-		c.pass(time.Hour)
+		c.Pass(time.Hour)
 		r.stop()
-		if got := [3]int{c.writes("configurations"), c.writes("configmaps"), c.writes("secrets")}; got != restart.want {
+		if got := [3]int{c.Writes("configurations"), c.Writes("configmaps"), c.Writes("secrets")}; got != restart.want {
 			t.Errorf("configuration, probe and Secret writes = %v, want %v", got, restart.want)
 		}
 	}
@@ -72,36 +76,36 @@ func TestRestartWritesOnlyWhatDiffers(t *testing.T) {
 
 func TestDeletedOrEditedConfigurationIsRestored(t *testing.T) {
 	c := newCluster(t)
-	c.ready(c.start(Options{URL: freeURL(t)}, both...))
+	c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...))
 	want := digest(c.entries(mutating, "web"))
 	restored := func() bool { return digest(c.entries(mutating, "web")) == want }
 
 	must(t, c.Tracker().Delete(mutating.resource, "", "operon-web"))
-	c.until("the deleted configuration", restored)
+	c.Until("the deleted configuration", restored)
 
 	edited := c.object(mutating.resource, "operon-web")
 	edited.Object["webhooks"].([]any)[0].(map[string]any)["failurePolicy"] = "Ignore"
 	edited.SetAnnotations(map[string]string{digestAnnotation: want, "theirs": "kept"})
-	c.stamp(edited)
+	c.Stamp(edited)
 	must(t, c.Tracker().Update(mutating.resource, edited, ""))
-	c.until("the edited configuration", restored)
+	c.Until("the edited configuration", restored)
 	if got := c.object(mutating.resource, "operon-web").GetAnnotations()["theirs"]; got != "kept" {
 		t.Errorf("another writer's annotation is %q, want it kept", got)
 	}
 }
 
 func TestReplicasWithDifferentVersionsTakeTurnsSlowly(t *testing.T) {
-	c, url := newCluster(t), freeURL(t)
+	c, url := newCluster(t), namedtest.FreeURL(t)
 	a := c.ready(c.start(Options{URL: url}, allow("old", true)))
 	b := c.ready(c.start(Options{URL: url, Addr: "127.0.0.1:0"}, allow("old", true)))
 	c.ClearActions()
 	b.Set("web", []Hook{allow("new", true)})
-	c.pass(10 * time.Minute)
-	if got, most := c.writes("configurations"), 1+int(10*time.Minute/peerGrace); got > most {
+	c.Pass(10 * time.Minute)
+	if got, most := c.Writes("configurations"), 1+int(10*time.Minute/peerGrace); got > most {
 		t.Errorf("%d writes in ten minutes, want at most %d", got, most)
 	}
 	a.Set("web", []Hook{allow("new", true)})
-	c.until("agreement", func() bool { return c.entries(mutating, "web")[0].Name == "new.web.operon.dev" })
+	c.Until("agreement", func() bool { return c.entries(mutating, "web")[0].Name == "new.web.operon.dev" })
 }
 
 func TestRepairsSlowDownAndRecover(t *testing.T) {
@@ -124,15 +128,15 @@ func TestRepairsSlowDownAndRecover(t *testing.T) {
 
 func TestOnlyASetWithoutHooksRemovesConfigurations(t *testing.T) {
 	c := newCluster(t)
-	first := c.start(Options{URL: freeURL(t)}, both...)
+	first := c.start(Options{URL: namedtest.FreeURL(t)}, both...)
 	first.Set("broken", both)
 	c.ready(first).stop()
 
-	second := c.ready(c.start(Options{URL: freeURL(t)}, both...))
+	second := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...))
 	second.Set("web", both[:1])
-	c.until("no validating configuration", func() bool { return c.entries(validating, "web") == nil })
+	c.Until("no validating configuration", func() bool { return c.entries(validating, "web") == nil })
 	second.Set("web", nil)
-	c.until("no mutating configuration", func() bool { return c.entries(mutating, "web") == nil })
+	c.Until("no mutating configuration", func() bool { return c.entries(mutating, "web") == nil })
 	if c.entries(mutating, "broken") == nil || c.entries(validating, "broken") == nil {
 		t.Fatal("a bundle that was never Set lost a configuration")
 	}
@@ -154,8 +158,8 @@ func TestWithoutHooksNothingIsNeeded(t *testing.T) {
 	defer taken.Close()
 	core, logs := observer.New(zap.DebugLevel)
 	r := c.start(Options{Addr: taken.Addr().String(), Log: zap.New(core)})
-	c.until("the look for old configurations", func() bool { return len(c.Actions()) > 0 })
-	c.pass(time.Hour)
+	c.Until("the look for old configurations", func() bool { return len(c.Actions()) > 0 })
+	c.Pass(time.Hour)
 	must(t, r.Ready())
 	if len(c.Actions()) != 1 || logs.Len() != 0 {
 		t.Errorf("requests %v and logs %v, want one request and no log", c.Actions(), logs.All())
@@ -169,7 +173,7 @@ func TestWithoutHooksNothingIsNeeded(t *testing.T) {
 }
 
 func TestStopFinishesRequestsInFlight(t *testing.T) {
-	c, url, slow := newCluster(t), freeURL(t), allow("slow", false)
+	c, url, slow := newCluster(t), namedtest.FreeURL(t), allow("slow", false)
 	entered, release := make(chan struct{}), make(chan struct{})
 	slow.Review = func(ctx context.Context, _ *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 		close(entered)
@@ -197,16 +201,16 @@ func TestStopFinishesRequestsInFlight(t *testing.T) {
 
 func TestPermissionsCoverEveryRequest(t *testing.T) {
 	c := newCluster(t)
-	c.ready(c.start(Options{URL: freeURL(t)}, both...)).stop()
-	r := c.ready(c.start(Options{URL: freeURL(t)}, both...))
-	c.clock.Step(lifetime)
+	c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...)).stop()
+	r := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...))
+	c.Clock.Step(365 * 24 * time.Hour)
 	r.Set("web", nil)
-	c.until("removal and renewal", func() bool { return c.entries(validating, "web") == nil && c.writes("secrets") == 2 })
+	c.Until("removal and renewal", func() bool { return c.entries(validating, "web") == nil && c.Writes("secrets") == 2 })
 
 	cluster, own := Permissions(Options{}, []string{"web"})
 	for _, a := range c.Actions() {
 		rules := cluster
-		if a.GetNamespace() == defaultNamespace {
+		if a.GetNamespace() == "operon-system" {
 			rules = own
 		}
 		if !slices.ContainsFunc(rules, func(r rbacv1.PolicyRule) bool {
@@ -236,17 +240,17 @@ func nameIn(action clienttesting.Action) (name string) {
 
 func TestAForgottenBundleIsRefusedAndCanBeRemoved(t *testing.T) {
 	c := newCluster(t)
-	r := c.ready(c.start(Options{URL: freeURL(t)}, both...))
+	r := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...))
 	r.Forget("web")
 	if response, err := c.call(c.entries(mutating, "web")[0], []byte("{}")); err != nil || response.Allowed {
 		t.Errorf("a request of the forgotten bundle gave %v, %v; want a refusal", response, err)
 	}
 
 	must(t, Remove(t.Context(), r.o, "web"))
-	c.pass(time.Hour)
+	c.Pass(time.Hour)
 	if c.entries(mutating, "web") != nil {
 		t.Error("the configuration was restored")
 	}
 	r.Set("web", both)
-	c.until("the configuration of the bundle that is back", func() bool { return c.entries(mutating, "web") != nil })
+	c.Until("the configuration of the bundle that is back", func() bool { return c.entries(mutating, "web") != nil })
 }

@@ -1,24 +1,22 @@
-// Package webhook serves admission requests over HTTPS, keeps the certificate,
-// registers each bundle's hooks with the API server, and proves that they are in force.
-// Every replica runs a Server. It knows nothing of rules.
+// Package webhook answers admission requests, registers each bundle's hooks with the API server,
+// and proves that they are in force. Every replica runs a Server. It knows nothing of rules.
 package webhook
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
 
-	"go.uber.org/zap"
 	admissionv1 "k8s.io/api/admission/v1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
 // A Hook is one entry of a webhook configuration, and the function that answers it.
@@ -43,15 +41,13 @@ type Hook struct {
 // A Server serves and registers the hooks of any number of bundles.
 type Server struct {
 	o        Options
+	listener *serve.Server
 	changed  signal // a bundle was Set
 	routines sync.WaitGroup
 
 	mu      sync.RWMutex // guards what follows
 	bundles map[string]*bundle
 	routes  map[string]Hook // by URL path
-	serving *tls.Certificate
-	trusted []byte // the caBundle; nil until the Server listens with a certificate
-	certErr error
 }
 
 // A bundle's fields are guarded by Server.mu.
@@ -65,8 +61,11 @@ type bundle struct {
 
 // New returns a Server that does nothing until Run.
 func New(o Options) *Server {
-	return &Server{o: o.withDefaults(), changed: newSignal(), bundles: map[string]*bundle{}, routes: map[string]Hook{}}
+	return &Server{o: o.withDefaults(), listener: serve.New(serve.Options(o)), changed: newSignal(), bundles: map[string]*bundle{}, routes: map[string]Hook{}}
 }
+
+// Listener returns the HTTPS server, which Run runs, so that others can add routes to it.
+func (s *Server) Listener() *serve.Server { return s.listener }
 
 // Set replaces a bundle's hooks. The handlers change at once, and the configurations
 // follow in the background; with no hooks they are removed. The configurations of a
@@ -85,6 +84,10 @@ func (s *Server) Set(name string, hooks []Hook) {
 	b.hooks = hooks
 	for _, h := range hooks {
 		s.routes[hookPath(name, h)] = h
+	}
+	if len(hooks) > 0 {
+		s.listener.Handle("/hooks/", http.HandlerFunc(s.handle))
+		s.listener.Handle(probePrefix, http.HandlerFunc(s.handle))
 	}
 	b.changed.send()
 	s.changed.send()
@@ -119,8 +122,8 @@ func (s *Server) Ready() error {
 			continue
 		}
 		problem := b.problem
-		if s.trusted == nil && s.certErr != nil {
-			problem = s.certErr
+		if _, _, err := s.listener.Endpoint(); err != nil {
+			problem = err
 		}
 		awaited = append(awaited, fmt.Errorf("admission of bundle %q is not in force: %w", name, problem))
 	}
@@ -130,89 +133,36 @@ func (s *Server) Ready() error {
 // Run works until ctx ends, and then finishes the requests in flight. It listens, and needs
 // a certificate, only once a bundle has hooks. It leaves the configurations in place.
 func (s *Server) Run(ctx context.Context) error {
-	host, addr, err := s.o.endpoint()
-	if err != nil {
-		return err
-	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer s.routines.Wait()
 	defer cancel()
 
-	var stopped chan error // nil until we listen
+	stopped := make(chan error, 1)
+	s.routines.Go(func() { stopped <- s.listener.Run(ctx) })
 	for {
-		if hooked := s.startRegistrars(ctx); hooked && stopped == nil {
-			listener, err := new(net.ListenConfig).Listen(context.WithoutCancel(ctx), "tcp", addr)
-			if err != nil {
-				return fmt.Errorf("serve admission: %w", err)
-			}
-			s.o.Log.Info("serving admission", zap.Stringer("address", listener.Addr()))
-			stopped = make(chan error, 1)
-			s.routines.Go(func() { stopped <- s.serve(ctx, listener) })
-			s.routines.Go(func() { s.keepCertificate(ctx, host) })
-		}
+		_, renewed, _ := s.listener.Endpoint()
+		s.wakeRegistrars(ctx)
 		select {
 		case <-s.changed:
+		case <-renewed:
 		case err := <-stopped:
 			return err
-		case <-ctx.Done():
-			return nil
 		}
 	}
 }
 
-// startRegistrars gives each new bundle a registrar, and reports whether any bundle has hooks.
-func (s *Server) startRegistrars(ctx context.Context) (hooked bool) {
+// wakeRegistrars has each bundle looked at again, and gives a new one its registrar.
+func (s *Server) wakeRegistrars(ctx context.Context) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for name, b := range s.bundles {
-		hooked = hooked || len(b.hooks) > 0
+		b.changed.send()
 		if b.stop == nil {
 			ctx, stop := context.WithCancel(ctx)
 			b.stop = stop
 			s.routines.Go(func() { newRegistrar(s, name, b).run(ctx) })
 		}
 	}
-	return hooked
-}
-
-func (s *Server) serve(ctx context.Context, listener net.Listener) error {
-	// Every scan of the port and every probe of a stale configuration fails a handshake.
-	quiet, err := zap.NewStdLogAt(s.o.Log, zap.DebugLevel)
-	if err != nil {
-		return err
-	}
-	server := &http.Server{
-		Handler:      http.HandlerFunc(s.handle),
-		TLSConfig:    &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: s.certificate},
-		ReadTimeout:  2 * callTimeout,
-		WriteTimeout: 2 * callTimeout,
-		IdleTimeout:  2 * time.Minute, // longer than the API server's, so that it closes first
-		ErrorLog:     quiet,
-	}
-	defer server.Close()
-	broken := make(chan error, 1)
-	go func() { broken <- server.ServeTLS(listener, "", "") }()
-	select {
-	case err := <-broken:
-		return fmt.Errorf("serve admission: %w", err)
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
-	defer cancel()
-	if err := server.Shutdown(grace); err != nil {
-		s.o.Log.Warn("admission requests were cut off by the stop", zap.Error(err))
-	}
-	<-broken
-	return nil
-}
-
-func (s *Server) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if s.serving == nil {
-		return nil, errors.New("no certificate yet")
-	}
-	return s.serving, nil
 }
 
 // A signal wakes one goroutine. Sends never block, and several count as one.

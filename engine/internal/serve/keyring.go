@@ -1,4 +1,4 @@
-package webhook
+package serve
 
 import (
 	"bytes"
@@ -29,7 +29,9 @@ const (
 	switchAfter = 15 * time.Minute
 	forgetAfter = time.Hour
 
-	certFile, keyFile, caFile = "tls.crt", "tls.key", "ca.crt"
+	certFile = "tls.crt"
+	keyFile  = "tls.key"
+	caFile   = "ca.crt"
 )
 
 // An identity is a serving certificate with its key and its CA.
@@ -73,7 +75,8 @@ func issue(host string, old *identity, now time.Time) (*identity, error) {
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	if old != nil {
-		leaf.DNSNames, leaf.IPAddresses = slices.Clone(old.pair.Leaf.DNSNames), slices.Clone(old.pair.Leaf.IPAddresses)
+		leaf.DNSNames = slices.Clone(old.pair.Leaf.DNSNames)
+		leaf.IPAddresses = slices.Clone(old.pair.Leaf.IPAddresses)
 	}
 	if leaf.VerifyHostname(host) != nil {
 		if ip := net.ParseIP(host); ip != nil {
@@ -122,15 +125,21 @@ type keyring struct {
 
 // serving is the identity to present for host; "" stands for any host.
 func (k keyring) serving(host string, now time.Time) *identity {
-	if k.previous != nil && now.Sub(k.since) < switchAfter && !bytes.Equal(k.previous.ca, k.current.ca) &&
-		(host == "" || k.previous.covers(host, now)) {
+	if !k.changesCA() || now.Sub(k.since) >= switchAfter {
+		return k.current
+	}
+	if host == "" || k.previous.covers(host, now) {
 		return k.previous
 	}
 	return k.current
 }
 
+func (k keyring) changesCA() bool {
+	return k.previous != nil && !bytes.Equal(k.previous.ca, k.current.ca)
+}
+
 func (k keyring) trusted(now time.Time) []byte {
-	if k.previous == nil || now.Sub(k.since) >= forgetAfter || bytes.Equal(k.previous.ca, k.current.ca) {
+	if !k.changesCA() || now.Sub(k.since) >= forgetAfter {
 		return k.current.ca
 	}
 	return slices.Concat(bytes.TrimSpace(k.current.ca), []byte("\n"), k.previous.ca)

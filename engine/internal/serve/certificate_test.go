@@ -1,4 +1,4 @@
-package webhook
+package serve
 
 import (
 	"bytes"
@@ -12,11 +12,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	clienttesting "k8s.io/client-go/testing"
+
+	"github.com/operon-dev/operon/engine/internal/named/namedtest"
 )
 
 func (c *cluster) load(host string, held keyring) keyring {
 	c.t.Helper()
-	ring, err := New(Options{Client: c, Clock: c.clock}).loadSecret(c.t.Context(), host, held)
+	ring, err := New(Options{Client: c, Clock: c.Clock}).loadSecret(c.t.Context(), host, held)
 	must(c.t, err)
 	return ring
 }
@@ -39,8 +41,8 @@ func TestReplicaThatLosesTheRaceTakesTheWinnersCertificate(t *testing.T) {
 		_, err := c.Tracker().Get(secrets, a.GetNamespace(), "absent")
 		return true, nil, err
 	})
-	c.ready(c.start(Options{URL: freeURL(t)}, both...))
-	if got := c.entries(mutating, "web")[0].ClientConfig.CABundle; !bytes.Equal(got, winner.current.ca) {
+	s := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}))
+	if got := caBundle(s); !bytes.Equal(got, winner.current.ca) {
 		t.Errorf("the caBundle is not the winner's:\n%s", got)
 	}
 }
@@ -48,13 +50,13 @@ func TestReplicaThatLosesTheRaceTakesTheWinnersCertificate(t *testing.T) {
 func TestRenewalNeverServesWhatIsNotTrusted(t *testing.T) {
 	const host, lag = "operon-webhook.operon-system.svc", 2 * resync
 	for name, cause := range map[string]func(*cluster){
-		"age":      func(c *cluster) { c.clock.Step(lifetime * 3 / 4) },
-		"deletion": func(c *cluster) { must(t, c.Tracker().Delete(secrets, defaultNamespace, "operon-webhook")) },
+		"age":      func(c *cluster) { c.Clock.Step(lifetime * 3 / 4) },
+		"deletion": func(c *cluster) { must(t, c.Tracker().Delete(secrets, DefaultNamespace, "operon-webhook")) },
 	} {
 		c := newCluster(t)
 		old := c.load(host, keyring{})
 		cause(c)
-		renewed := c.clock.Now()
+		renewed := c.Clock.Now()
 		c.load(host, old)
 		ring := c.load(host, keyring{}) // as another replica finds it
 		at := func(now time.Time) keyring {
@@ -79,24 +81,23 @@ func TestRenewalNeverServesWhatIsNotTrusted(t *testing.T) {
 
 func TestRunningServerRenewsBeforeExpiry(t *testing.T) {
 	c := newCluster(t)
-	c.ready(c.start(Options{URL: freeURL(t)}, both...))
-	old := c.entries(validating, "web")[0]
-	c.clock.Step(lifetime * 3 / 4)
-	c.until("the old CA to go", func() bool {
-		c.clock.Step(time.Minute)
-		return !bytes.Contains(c.entries(validating, "web")[0].ClientConfig.CABundle, old.ClientConfig.CABundle)
+	s := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}))
+	old := caBundle(s)
+	c.Clock.Step(lifetime * 3 / 4)
+	c.Until("the old CA to go", func() bool {
+		c.Clock.Step(time.Minute)
+		return !bytes.Contains(caBundle(s), old)
 	})
-	_, err := c.call(c.entries(validating, "web")[0], []byte("{}"))
-	must(t, err)
+	must(t, c.call(s))
 }
 
 func TestNewHostIsAddedToTheCertificate(t *testing.T) {
 	c := newCluster(t)
 	for _, host := range []string{"127.0.0.1", "localhost", "127.0.0.1", "localhost"} {
-		ring, now := c.load(host, keyring{}), c.clock.Now()
+		ring, now := c.load(host, keyring{}), c.Clock.Now()
 		must(t, verify(ring.serving(host, now), ring.trusted(now), host, now))
 	}
-	if got := c.writes("secrets"); got != 2 {
+	if got := c.Writes("secrets"); got != 2 {
 		t.Errorf("two hosts caused %d writes, want 2", got)
 	}
 }
@@ -105,11 +106,14 @@ func TestSomeoneElsesSecretIsLeftAlone(t *testing.T) {
 	c := newCluster(t)
 	must(t, c.Tracker().Create(secrets, &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": "v1", "kind": "Secret", "data": map[string]any{"a": "Yg=="},
-		"metadata": map[string]any{"name": "operon-webhook", "namespace": defaultNamespace, "resourceVersion": "2"},
-	}}, defaultNamespace))
-	r := c.start(Options{URL: freeURL(t)}, both...)
-	c.until("the complaint", func() bool { return strings.Contains(r.Ready().Error(), "was not made by operon") })
-	if got := c.writes(""); got != 0 {
+		"metadata": map[string]any{"name": "operon-webhook", "namespace": DefaultNamespace, "resourceVersion": "2"},
+	}}, DefaultNamespace))
+	s := c.start(Options{URL: namedtest.FreeURL(t)})
+	c.Until("the complaint", func() bool {
+		_, _, err := s.Endpoint()
+		return strings.Contains(err.Error(), "was not made by operon")
+	})
+	if got := c.Writes(""); got != 0 {
 		t.Errorf("%d writes, want none", got)
 	}
 }
@@ -117,7 +121,7 @@ func TestSomeoneElsesSecretIsLeftAlone(t *testing.T) {
 func TestMountedCertificateIsReloaded(t *testing.T) {
 	c, dir := newCluster(t), t.TempDir()
 	mount := func() *identity {
-		id, err := issue("127.0.0.1", nil, c.clock.Now())
+		id, err := issue("127.0.0.1", nil, c.Clock.Now())
 		must(t, err)
 		for name, data := range map[string][]byte{certFile: id.cert, keyFile: id.key, caFile: id.ca} {
 			must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
@@ -125,21 +129,19 @@ func TestMountedCertificateIsReloaded(t *testing.T) {
 		return id
 	}
 	mount()
-	c.ready(c.start(Options{URL: freeURL(t), CertDir: dir}, both...))
+	s := c.ready(c.start(Options{URL: namedtest.FreeURL(t), CertDir: dir}))
 
 	must(t, os.WriteFile(filepath.Join(dir, keyFile), []byte("damaged"), 0o600))
-	c.pass(time.Minute)
-	_, err := c.call(c.entries(mutating, "web")[0], []byte("{}"))
-	must(t, err)
+	c.Pass(time.Minute)
+	must(t, c.call(s))
 
 	next := mount()
-	c.until("only the new CA", func() bool {
-		c.clock.Step(time.Minute)
-		return bytes.Equal(c.entries(mutating, "web")[0].ClientConfig.CABundle, next.ca)
+	c.Until("only the new CA", func() bool {
+		c.Clock.Step(time.Minute)
+		return bytes.Equal(caBundle(s), next.ca)
 	})
-	_, err = c.call(c.entries(mutating, "web")[0], []byte("{}"))
-	must(t, err)
-	if got := c.writes("secrets"); got != 0 {
+	must(t, c.call(s))
+	if got := c.Writes("secrets"); got != 0 {
 		t.Errorf("%d writes of the Secret, want none", got)
 	}
 }
