@@ -22,6 +22,10 @@ validate:
     - $splice: ${portProblems(['clusterPort', 'masterWebPort', 'workerWebPort'])}
     - $splice: ${portProblems(['driver.uiPort', 'driver.port', 'driver.blockManagerPort'])}
     - ${required('driver.selector')}
+    - $for: {component: "${components}"}
+      $if: ${'' in block(component).?defaultConfiguration.orValue({})}
+      field: spec.${component}.defaultConfiguration
+      message: a setting has no name
     - $if: ${!isQuantity(spec.?workerMemoryLimit.orValue(''))}
       field: spec.workerMemoryLimit
       message: must be a Kubernetes quantity, such as 900M or 1.5Gi
@@ -45,6 +49,10 @@ validate:
   $do:
     - $splice: ${commonProblems}
     - ${required('worker.sharedSSHSecret')}
+    # The workers' start script puts these, unquoted, into command lines, sshd_config and .bashrc.
+    - ${plainText(oldObject, 'worker.userName', '^[A-Za-z0-9_][A-Za-z0-9_.@-]*$', 'must be letters, digits and _.@-')}
+    - ${plainText(oldObject, 'worker.groupName', '^[A-Za-z0-9_][A-Za-z0-9_.@-]*$', 'must be letters, digits and _.@-')}
+    - ${plainText(oldObject, 'worker.homeDir', '^/[A-Za-z0-9_.@+/-]*$', 'must be an absolute path of letters, digits and _.@+-')}
 ---
 kind: Library
 description: The checks that the kinds share. A path is relative to spec.
@@ -83,6 +91,14 @@ defs:
     $if: ${spec.at(path).orValue(least) < least}
     field: spec.${path}
     message: must be at least ${least}
+
+  # A value that is stored already may stay.
+  plainText(stored, path, pattern, message):
+    $let:
+      value: ${spec.at(path).orValue('')}
+    $if: ${value != '' && !value.matches(pattern) && value != stored.at('spec.' + path).orValue('')}
+    field: spec.${path}
+    message: ${message}
 
   # Each path names a port or a list of ports. They all listen in one pod.
   portProblems(paths):

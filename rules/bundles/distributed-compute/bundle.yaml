@@ -27,6 +27,8 @@ let:
   api: ${group}/v1alpha1
 
   app: ${self.kind.replace('Cluster', '').lowerAscii()} # ray, spark, dask or mpi
+  componentsByApp: {ray: [head, worker], spark: [master, worker], dask: [scheduler, worker], mpi: [worker]}
+  components: ${componentsByApp[app]}
   prefix: ${self.metadata.name}-${app}
   # Admission stores the defaults. Laying them on again keeps the rules working where it is switched off.
   spec: ${merge(givenSpec, missingDefaults)}

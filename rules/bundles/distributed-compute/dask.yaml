@@ -118,4 +118,4 @@ status:
   workerSelector: ${selectorText(steps.workers.object.spec.selector)}
 
 finalize:
-  - {name: claims, delete: "${clusterClaims}"}
+  - {name: claims, delete: "${claimsToDelete}"}

@@ -4,6 +4,9 @@ description: What status, pausing, deletion and taking over have in common.
 sources:
   pods: {apiVersion: v1, kind: Pod, labels: "${anyCluster}"}
   claims: {apiVersion: v1, kind: PersistentVolumeClaim, labels: "${anyCluster}"}
+  # Read only at a deletion, where a cache may still show an owner reference that the garbage collector has taken off.
+  statefulSets: {apiVersion: apps/v1, kind: StatefulSet, live: true}
+  services: {apiVersion: v1, kind: Service, live: true}
 
 let:
   anyCluster: app.kubernetes.io/name in (ray, spark, dask, mpi)
@@ -13,8 +16,20 @@ let:
   podLabels: "${app in ['ray', 'spark'] ? baseLabels : commonLabels}"
   clusterPods: ${pods.list(self.metadata.namespace, podLabels)}
 
-  # The StatefulSet controller made these, so no owner reference takes them away.
-  clusterClaims: ${claims.list(self.metadata.namespace, clusterSelector).filter(claim, !claim.deleting())}
+  # Whether the cluster goes by `--cascade=orphan`. The garbage collector takes its finalizer off once it has disowned
+  # the children, and that can be before operon looks.
+  orphaning:
+    $let:
+      children:
+        - $for: {component: "${components}"}
+          $do: ${statefulSets.get(prefix + '-' + component)}
+        - ${services.get(prefix + '-worker')}
+    $do: ${'orphan' in self.metadata.?finalizers.orValue([]) || children.exists(child, !isOurs(child))}
+
+  # The StatefulSet controller made these, so no owner reference takes them away. Pods that stay keep theirs.
+  claimsToDelete:
+    $if: ${!orphaning}
+    $then: ${claims.list(self.metadata.namespace, clusterSelector).filter(claim, !claim.deleting())}
 
   # In a status, null removes a field and absent leaves it.
   podNames:
@@ -22,6 +37,8 @@ let:
     $then: {$if: "${empty(clusterPods)}", $then: null, $else: "${clusterPods.map(pod, pod.metadata.name)}"}
 
 defs:
+  isOurs(child): ${child.controller().?uid.orValue('') == self.metadata.uid}
+
   # Workers do not count: a cluster is as far along as its head, master or scheduler.
   phaseOf(component):
     $let:

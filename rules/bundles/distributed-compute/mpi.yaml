@@ -4,7 +4,6 @@ let:
 sources:
   # An installation that runs no MPI needs no access to Secrets.
   secrets: {apiVersion: v1, kind: Secret, when: "${mpiImagesSet}"}
-  mpiStatefulSets: {apiVersion: apps/v1, kind: StatefulSet, labels: app.kubernetes.io/name=mpi}
 ---
 kind: Rule
 name: mpi
@@ -187,12 +186,12 @@ status:
   nodes: ${podNames}
 
 finalize:
-  - {name: claims, delete: "${clusterClaims}"}
-  # Found by owner, since a cluster may be deleted before its workers were taken over.
+  - {name: claims, delete: "${claimsToDelete}"}
+  # Found by name, since a cluster may be deleted before its workers were taken over.
   - name: stopWorkers
-    delete: >-
-      ${mpiStatefulSets.list(self.metadata.namespace, selectorOf('worker'))
-        .filter(set, set.controller().?uid.orValue('') == self.metadata.uid)}
+    when: ${!orphaning}
+    delete: ${statefulSets.get(prefix + '-worker')}
   - name: workersGone
+    when: ${!orphaning}
     require: ${empty(clusterPods)}
     message: ${clusterPods.size()} worker pods are still there

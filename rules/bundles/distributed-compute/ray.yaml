@@ -153,4 +153,4 @@ status:
   workerSelector: ${selectorText(steps.workers.object.spec.selector)}
 
 finalize:
-  - {name: claims, delete: "${clusterClaims}"}
+  - {name: claims, delete: "${claimsToDelete}"}

@@ -16,9 +16,19 @@ let:
     $let:
       entries: ${block(component).?defaultConfiguration.orValue({})}
     $if: ${!empty(entries)}
-    ${component}: ${entries.transformList(key, value, key + ' ' + value + '\n').join('')}
+    ${component}: ${entries.transformList(key, value, propertyLine(key, value)).join('')}
 
 defs:
+  # Spark reads the file with java.util.Properties. A key ends at a blank, `=` or `:`, which are also skipped before
+  # the value, and `#` or `!` starts a comment.
+  propertyLine(key, value):
+    $let:
+      escapedKey: ${regex.replace(oneLine(key), r'([ =:#!])', r'\\\1')}
+      escapedValue: ${regex.replace(oneLine(value), r'^([ =:])', r'\\\1')}
+    $do: "${escapedKey} ${escapedValue}\n"
+  oneLine(text): >-
+    ${text.replace('\\', r'\\').replace('\n', r'\n').replace('\r', r'\r').replace('\t', r'\t').replace('\f', r'\f')}
+
   # `own` holds what the master and the workers do not share: webPort, further ports, and env.
   sparkNodes(component, own):
     $let:
@@ -181,4 +191,4 @@ status:
   workerSelector: ${selectorText(steps.workers.object.spec.selector)}
 
 finalize:
-  - {name: claims, delete: "${clusterClaims}"}
+  - {name: claims, delete: "${claimsToDelete}"}
