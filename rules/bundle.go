@@ -142,7 +142,8 @@ type Rule struct {
 	// OrderedTeardown says that children go in the reverse order of after when the parent does.
 	OrderedTeardown bool
 	// AllSteps lists Steps and Finalize with the steps of their stages, in the order written.
-	AllSteps []*Step
+	AllSteps  []*Step
+	Footprint Footprint
 }
 
 // Named is a tree with a name.

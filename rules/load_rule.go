@@ -111,6 +111,8 @@ func (l *loader) ruleBody(d section, r *Rule) {
 		r.Adopt = &Adopt{Managers: a.texts("managers"), Annotations: a.texts("annotations"), Finalizers: a.texts("finalizers"), Labels: a.selector("labels")}
 	}
 	l.finalizer(d, r)
+	orderStages(r.AllSteps)
+	r.Footprint = footprintOf(r)
 	r.scope.Finish()
 }
 

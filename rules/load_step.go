@@ -12,7 +12,7 @@ import (
 
 // verbKeys are the keys that each verb takes, besides name, description, when and after.
 var verbKeys = map[Verb][]string{
-	Apply:   {"forEach", "let", "crossNamespace", "cluster", "update", "initial", "keep", "shared", "adopt"},
+	Apply:   {"forEach", "let", "crossNamespace", "cluster", "update", "initial", "keep", "retain", "shared", "adopt"},
 	Patch:   {"forEach", "let", "crossNamespace", "cluster", "limit", "with"},
 	Mark:    {"forEach", "let", "crossNamespace", "cluster", "with"},
 	Delete:  {"forEach", "let", "crossNamespace", "cluster", "limit", "wait"},
@@ -161,6 +161,11 @@ func (sl *stepLoader) options(d section, s *Step) {
 		if s.Update = Update(d.choice("update", "apply", "never", "recreate")); s.Update == "" {
 			s.Update = UpdateApply
 		}
+		s.Retain = d.flag("retain")
+		s.Keep = s.Keep || s.Retain
+		if s.Retain && s.Update == UpdateRecreate {
+			d.errorf("retain", "a child that is retained is never deleted, so it cannot have update: recreate")
+		}
 	case Patch:
 		d.need("with")
 		s.Body, s.With = d.tree("patch"), withCurrent.edits("with")
@@ -261,6 +266,17 @@ func (sl *stepLoader) finish(status template.Uses) {
 		for _, earlier := range s.After {
 			for _, inner := range s.Flatten() {
 				inner.need(earlier)
+			}
+		}
+	}
+}
+
+// orderStages makes each step of a stage need those before it. That orders pruning, and calls for no finalizer.
+func orderStages(steps []*Step) {
+	for _, stage := range steps {
+		for i := 1; i < len(stage.Steps); i++ {
+			for _, inner := range stage.Steps[i].Flatten() {
+				inner.need(stage.Steps[i-1])
 			}
 		}
 	}

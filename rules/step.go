@@ -57,7 +57,7 @@ type Step struct {
 	// When turns the step off, and Filter drops items. At most one is set.
 	When, Filter *Tree
 	After        []*Step
-	// Needs are all the steps that this one comes after: through others, and through the stages around both.
+	// Needs are all the steps that this one comes after: by after, through others, and by its place in a stage.
 	Needs          []*Step
 	Limit          *Limit
 	CrossNamespace bool
@@ -68,6 +68,8 @@ type Step struct {
 	Update              Update
 	Initial             [][]string
 	Keep, Shared, Adopt bool
+	// Retain says that the children outlive their parent. It implies Keep.
+	Retain bool
 	// ReadsCurrent and MakesKeys say that Body reads current, or calls keyPair.
 	ReadsCurrent, MakesKeys bool
 	// Input says what the children of an apply follow from.
