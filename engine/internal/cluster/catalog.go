@@ -32,7 +32,6 @@ type Catalog struct {
 	lists   []*metav1.APIResourceList
 	unknown sets.Set[string]        // groups whose discovery failed
 	answers map[question][]Resource // all that Find can answer
-	names   map[string]Resource     // all that Lookup can answer
 }
 
 type question struct{ apiVersion, kind string }
@@ -40,20 +39,13 @@ type question struct{ apiVersion, kind string }
 // NewCatalog indexes a copy of lists. Earlier lists take precedence, so a
 // group's preferred version comes first.
 func NewCatalog(lists []*metav1.APIResourceList) *Catalog {
-	c := &Catalog{answers: map[question][]Resource{}, names: map[string]Resource{}}
-	var all []entry
+	c := &Catalog{answers: map[question][]Resource{}}
 	for _, list := range lists {
 		c.lists = append(c.lists, list.DeepCopy())
-		all = append(all, entries(list)...)
-	}
-	for _, e := range all {
-		c.index(e.APIVersion(), e.Resource)
-		c.index(e.Group+"/"+wildcard, e.Resource)
-		c.name(e.Resource, e.Resource.Resource, e.singular, e.Kind)
-	}
-	// Short names come last, so that none hides another resource's full name.
-	for _, e := range all {
-		c.name(e.Resource, e.short...)
+		for _, r := range resourcesOf(list) {
+			c.index(r.APIVersion(), r)
+			c.index(r.Group+"/"+wildcard, r)
+		}
 	}
 	for q, found := range c.answers {
 		slices.SortFunc(found, func(a, b Resource) int { return cmp.Compare(a.Kind, b.Kind) })
@@ -72,16 +64,6 @@ func (c *Catalog) Find(apiVersion, kind string) []Resource {
 	return c.answers[question{apiVersion, kind}]
 }
 
-// Lookup resolves a name as kubectl does: a kind, plural, singular or short
-// name in any case, with an optional ".group" or ".version.group".
-func (c *Catalog) Lookup(name string) (Resource, bool) {
-	if c == nil {
-		return Resource{}, false
-	}
-	r, ok := c.names[strings.ToLower(name)]
-	return r, ok
-}
-
 // Unknown reports whether discovery failed for apiVersion's group, as it does
 // for a broken aggregated API. The catalog then holds the group's last known
 // resources, and a kind's absence from them proves nothing.
@@ -98,7 +80,8 @@ func (c *Catalog) Lists() []*metav1.APIResourceList {
 }
 
 func (c *Catalog) index(apiVersion string, r Resource) {
-	one, every := question{apiVersion, r.Kind}, question{apiVersion, wildcard}
+	one := question{apiVersion, r.Kind}
+	every := question{apiVersion, wildcard}
 	if c.answers[one] != nil {
 		return
 	}
@@ -108,29 +91,8 @@ func (c *Catalog) index(apiVersion string, r Resource) {
 	}
 }
 
-func (c *Catalog) name(r Resource, names ...string) {
-	for _, name := range names {
-		if name == "" {
-			continue
-		}
-		for _, suffix := range []string{"", "." + r.Group, "." + r.Version + "." + r.Group} {
-			key := strings.ToLower(name + suffix)
-			if _, taken := c.names[key]; !taken {
-				c.names[key] = r
-			}
-		}
-	}
-}
-
-// entry is a resource with its other names.
-type entry struct {
-	Resource
-	singular string
-	short    []string
-}
-
-// entries returns the resources of list, without its subresources.
-func entries(list *metav1.APIResourceList) []entry {
+// resourcesOf returns the resources of list, without its subresources.
+func resourcesOf(list *metav1.APIResourceList) []Resource {
 	gv, err := schema.ParseGroupVersion(list.GroupVersion)
 	if err != nil {
 		return nil // no request could address it
@@ -139,18 +101,18 @@ func entries(list *metav1.APIResourceList) []entry {
 	for _, r := range list.APIResources {
 		served.Insert(r.Name)
 	}
-	var found []entry
+	var found []Resource
 	for _, r := range list.APIResources {
 		if strings.Contains(r.Name, "/") {
 			continue
 		}
-		found = append(found, entry{singular: r.SingularName, short: r.ShortNames, Resource: Resource{
+		found = append(found, Resource{
 			GroupVersionResource: gv.WithResource(r.Name),
 			Kind:                 r.Kind,
 			Namespaced:           r.Namespaced,
 			Status:               served.Has(r.Name + "/status"),
 			Watchable:            slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "watch"),
-		}})
+		})
 	}
 	return found
 }

@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func served(plural, kind string, short ...string) metav1.APIResource {
-	return metav1.APIResource{Name: plural, Kind: kind, ShortNames: short, Namespaced: true, Verbs: []string{"list", "watch"}}
+func served(plural, kind string) metav1.APIResource {
+	return metav1.APIResource{Name: plural, Kind: kind, Namespaced: true, Verbs: []string{"list", "watch"}}
 }
 
 func list(groupVersion string, resources ...metav1.APIResource) *metav1.APIResourceList {
@@ -25,10 +25,10 @@ func show(resources ...Resource) string {
 
 func sample() *Catalog {
 	return NewCatalog([]*metav1.APIResourceList{
-		list("v1", served("pods", "Pod", "po", "queue"), served("pods/status", "Pod"), served("events", "Event"),
-			metav1.APIResource{Name: "bindings", SingularName: "bond", Kind: "Binding", Verbs: []string{"create", "list"}}),
-		list("mail.io/v2", served("queues", "Queue", "q"), served("queues/scale", "Scale")),
-		list("mail.io/v1", served("queues", "Queue", "q"), served("events", "Event")),
+		list("v1", served("pods", "Pod"), served("pods/status", "Pod"), served("events", "Event"),
+			metav1.APIResource{Name: "bindings", Kind: "Binding", Verbs: []string{"create", "list"}}),
+		list("mail.io/v2", served("queues", "Queue"), served("queues/scale", "Scale")),
+		list("mail.io/v1", served("queues", "Queue"), served("events", "Event")),
 	})
 }
 
@@ -57,27 +57,6 @@ func TestResourcesCarryTheirAbilities(t *testing.T) {
 		r := c.Find("v1", kind)[0]
 		if got := [3]bool{r.Namespaced, r.Status, r.Watchable}; got != want {
 			t.Errorf("%s: namespaced, status, watchable = %v, want %v", kind, got, want)
-		}
-	}
-}
-
-func TestLookupTakesKubectlNames(t *testing.T) {
-	c := sample()
-	for name, want := range map[string]string{
-		"POD":               "v1:pods",
-		"po":                "v1:pods",
-		"bond":              "v1:bindings",
-		"events":            "v1:events",
-		"Event.mail.io":     "mail.io/v1:events",
-		"queue":             "mail.io/v2:queues",
-		"q.mail.io":         "mail.io/v2:queues",
-		"queues.v1.mail.io": "mail.io/v1:queues",
-		"pods.mail.io":      "",
-		"pods/status":       "",
-		"":                  "",
-	} {
-		if r, ok := c.Lookup(name); ok != (want != "") || ok && show(r) != want {
-			t.Errorf("Lookup(%q) = %q, %v, want %q", name, show(r), ok, want)
 		}
 	}
 }

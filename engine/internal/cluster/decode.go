@@ -29,8 +29,10 @@ func inOnePass(stock runtime.NegotiatedSerializer) onePass {
 	for _, info := range stock.SupportedMediaTypes() {
 		if info.MediaType == runtime.ContentTypeJSON {
 			stream := *info.StreamSerializer
-			stream.Serializer, stream.Framer = eventDecoder{stream.Serializer}, framer{stream.Framer}
-			info.Serializer, info.StreamSerializer = objectDecoder{info.Serializer}, &stream
+			stream.Serializer = eventDecoder{stream.Serializer}
+			stream.Framer = framer{stream.Framer}
+			info.Serializer = objectDecoder{info.Serializer}
+			info.StreamSerializer = &stream
 		}
 		s.infos = append(s.infos, info)
 	}
@@ -66,7 +68,8 @@ func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, int
 		return d.Serializer.Decode(data, defaults, into)
 	}
 	// The caller decodes the object before it reads on, so the bytes need no copy.
-	event.Type, event.Object.Raw = string(kind), rest[:len(rest)-1]
+	event.Type = string(kind)
+	event.Object.Raw = rest[:len(rest)-1]
 	return event, nil, nil
 }
 
@@ -97,7 +100,8 @@ func (f *frameReader) Read(out []byte) (n int, err error) {
 			chunk = chunk[:end]
 		}
 		n += copy(out[n:], chunk)
-		if _, err := f.r.Discard(len(chunk)); err != nil || end >= 0 {
+		_, err := f.r.Discard(len(chunk))
+		if err != nil || end >= 0 {
 			return n, err
 		}
 	}
@@ -123,7 +127,8 @@ func (s *scanner) end(chunk []byte) int {
 		case b == '{':
 			s.depth++
 		case b == '}':
-			if s.depth--; s.depth <= 0 {
+			s.depth--
+			if s.depth <= 0 {
 				s.depth = 0
 				return i + 1
 			}

@@ -103,7 +103,8 @@ func refuseUnsafe(file *clientcmdapi.Config) error {
 
 func choose(file *clientcmdapi.Config) (*clientcmdapi.Cluster, *clientcmdapi.AuthInfo, error) {
 	if file.CurrentContext == "" {
-		cluster, user := only(file.Clusters), only(file.AuthInfos)
+		cluster := only(file.Clusters)
+		user := only(file.AuthInfos)
 		if cluster == nil || user == nil {
 			return nil, nil, errors.New("set current-context, or list exactly one cluster and one user")
 		}
@@ -113,7 +114,8 @@ func choose(file *clientcmdapi.Config) (*clientcmdapi.Cluster, *clientcmdapi.Aut
 	if current == nil {
 		return nil, nil, errors.New("current-context names a context that is not listed")
 	}
-	cluster, user := file.Clusters[current.Cluster], file.AuthInfos[current.AuthInfo]
+	cluster := file.Clusters[current.Cluster]
+	user := file.AuthInfos[current.AuthInfo]
 	if cluster == nil || user == nil {
 		return nil, nil, errors.New("the current context names a cluster or a user that is not listed")
 	}

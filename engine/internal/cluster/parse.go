@@ -52,7 +52,8 @@ func parseObject(data []byte) map[string]any {
 	if err != nil {
 		return nil
 	}
-	p.nodes, p.next = p.nodes[:0], 0
+	p.nodes = p.nodes[:0]
+	p.next = 0
 	p.measure(v)
 	content, _ := p.convert(v, 0).(map[string]any)
 	return content
@@ -60,7 +61,8 @@ func parseObject(data []byte) map[string]any {
 
 // measure hashes a value and all those in it.
 func (p *parser) measure(v *fastjson.Value) node {
-	at, kind := len(p.nodes), v.Type()
+	at := len(p.nodes)
+	kind := v.Type()
 	p.nodes = append(p.nodes, node{})
 	n := node{hash: uint64(kind), size: 4}
 	add := func(key []byte, inner node) {
@@ -88,7 +90,7 @@ func (p *parser) measure(v *fastjson.Value) node {
 // convert leaves the object itself and its top-level maps unshared, for their owner to change.
 func (p *parser) convert(v *fastjson.Value, depth int) any {
 	n := p.nodes[p.next]
-	if n.size > maxShared || depth < 2 && v.Type() == fastjson.TypeObject {
+	if n.size > maxShared || (depth < 2 && v.Type() == fastjson.TypeObject) {
 		return p.build(v, depth)
 	}
 	slot := &recent[n.hash%recentValues]
@@ -102,7 +104,8 @@ func (p *parser) convert(v *fastjson.Value, depth int) any {
 }
 
 func (p *parser) build(v *fastjson.Value, depth int) any {
-	switch p.next++; v.Type() {
+	p.next++
+	switch v.Type() {
 	case fastjson.TypeObject:
 		object := v.GetObject()
 		m := make(map[string]any, object.Len())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -30,64 +31,116 @@ type server struct {
 	http      *http.Client
 	discovery *discovery.DiscoveryClient
 
+	// The rest belongs to discover, whose calls Cluster.refreshing serializes.
 	etag       string // of /apis, just before the last full discovery
 	discovered time.Time
+	missing    map[schema.GroupVersionResource]time.Time // since when a ready server has not listed each
 }
 
 func (s *server) discover(parent context.Context, last *Catalog) (*Catalog, error) {
-	if last != nil && s.etag == "" && time.Since(s.discovered) < discoveryPeriod {
-		return last, nil
-	}
 	ctx, cancel := context.WithTimeout(parent, discoveryTimeout)
 	defer cancel()
-
+	if last == nil {
+		return s.discoverFirst(ctx, parent)
+	}
+	settled := len(s.missing) == 0
+	if settled && s.etag == "" && time.Since(s.discovered) < discoveryPeriod {
+		return last, nil
+	}
 	// The ETag is read first, so a change during discovery moves it again.
 	etag, err := s.currentETag(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if etag != "" && etag == s.etag {
+	if settled && etag != "" && etag == s.etag {
 		return last, nil
 	}
+	lists, unknown, err := s.resources(ctx, parent, last)
+	if err != nil {
+		return nil, err
+	}
+	lists = s.keepUnlessGone(ctx, last.Lists(), lists)
+	s.etag = etag
+	s.discovered = time.Now()
+	return successor(last, lists, unknown), nil
+}
+
+// discoverFirst has no earlier catalog to notice a gap by, so it takes only
+// the word of a server that is ready both before and after giving it.
+func (s *server) discoverFirst(ctx, parent context.Context) (*Catalog, error) {
+	if err := s.ready(ctx); err != nil {
+		return nil, err
+	}
+	etag, err := s.currentETag(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lists, unknown, err := s.resources(ctx, parent, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.ready(ctx); err != nil {
+		return nil, err
+	}
+	s.etag = etag
+	s.discovered = time.Now()
+	return successor(nil, lists, unknown), nil
+}
+
+// resources returns what the server lists, and the groups that did not answer before ctx ended.
+func (s *server) resources(ctx, parent context.Context, last *Catalog) ([]*metav1.APIResourceList, sets.Set[string], error) {
 	groups, lists, err := discovery.ServerGroupsAndResourcesWithContext(ctx, s.discovery)
 	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
 	if err != nil && !partial {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := parent.Err(); err != nil {
-		return nil, err // the groups that failed are not to blame
+		return nil, nil, err // the groups that failed are not to blame
 	}
 	unknown := sets.New[string]()
 	for gv := range failed {
 		unknown.Insert(gv.Group)
 	}
-	s.etag, s.discovered = etag, time.Now()
-	return successor(last, arrange(groups, lists, failed, last), unknown), nil
+	return arrange(groups, lists, failed, last), unknown, nil
 }
 
 // currentETag returns the ETag of aggregated discovery, or "" if it has none.
 func (s *server) currentETag(ctx context.Context) (string, error) {
-	target := s.discovery.RESTClient().Get().AbsPath("/apis").URL()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
-	if err != nil {
-		return "", err
-	}
-	req.Header.Set("Accept", discovery.AcceptV2+","+discovery.AcceptV1)
+	header := http.Header{"Accept": {discovery.AcceptV2 + "," + discovery.AcceptV1}}
 	if s.etag != "" {
-		req.Header.Set("If-None-Match", s.etag)
+		header.Set("If-None-Match", s.etag)
 	}
-	resp, err := s.http.Do(req)
+	resp, err := s.ask(ctx, s.discovery.RESTClient().Get().AbsPath("/apis").URL(), header)
 	if err != nil {
 		return "", err
 	}
-	_ = resp.Body.Close()
-	switch resp.StatusCode {
+	switch resp.status {
 	case http.StatusNotModified:
 		return s.etag, nil
 	case http.StatusOK:
-		return resp.Header.Get("ETag"), nil
+		return resp.etag, nil
 	}
-	return "", fmt.Errorf("GET /apis: the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+	return "", fmt.Errorf("GET /apis: the server answered %d %s", resp.status, http.StatusText(resp.status))
+}
+
+// ask makes one GET, with none of a client's retries, for the status and the headers of its reply.
+func (s *server) ask(ctx context.Context, target *url.URL, header http.Header) (reply, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, target.String(), nil)
+	if err != nil {
+		return reply{}, err
+	}
+	maps.Copy(req.Header, header)
+	resp, err := s.http.Do(req)
+	if err != nil {
+		return reply{}, err
+	}
+	_ = resp.Body.Close()
+	return reply{status: resp.StatusCode, etag: resp.Header.Get("ETag")}, nil
+}
+
+type reply struct {
+	status int
+	etag   string
 }
 
 // arrange puts lists in the server's order of preference. A version whose

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,9 +41,11 @@ type aggregated struct {
 	requests atomic.Int32
 	bodies   atomic.Int32
 	broken   atomic.Value // a path that answers 500
+	unready  atomic.Bool
+	queues   atomic.Int32 // the status of a list of queues; 404 by default
 }
 
-// serve takes versions such as "v1" and "v1:Stale".
+// serve takes versions such as "v1" and "v1:Stale". "v1:Empty" lacks the queues.
 func (a *aggregated) serve(versions ...string) { a.versions.Store(versions) }
 
 func (a *aggregated) handle(w http.ResponseWriter, r *http.Request) {
@@ -50,8 +53,11 @@ func (a *aggregated) handle(w http.ResponseWriter, r *http.Request) {
 	versions := a.versions.Load().([]string)
 	etag := fmt.Sprintf("%q", strings.Join(versions, "+"))
 	switch {
-	case a.broken.Load() == r.URL.Path:
+	case a.broken.Load() == r.URL.Path, r.URL.Path == "/readyz" && a.unready.Load():
 		w.WriteHeader(http.StatusInternalServerError)
+		return
+	case strings.HasSuffix(r.URL.Path, "/queues"):
+		w.WriteHeader(int(cmp.Or(a.queues.Load(), http.StatusNotFound)))
 		return
 	case r.Header.Get("If-None-Match") == etag:
 		w.WriteHeader(http.StatusNotModified)
@@ -60,6 +66,10 @@ func (a *aggregated) handle(w http.ResponseWriter, r *http.Request) {
 	var items []string
 	for _, v := range versions {
 		version, freshness, _ := strings.Cut(v, ":")
+		if freshness == "Empty" {
+			items = append(items, fmt.Sprintf(`{"version": %q}`, version))
+			continue
+		}
 		items = append(items, fmt.Sprintf(`{"version": %q, "freshness": %q, "resources": [
 			{"resource": "queues", "responseKind": {"kind": "Queue"}, "verbs": ["list", "watch"]}]}`, version, freshness))
 	}
@@ -109,8 +119,7 @@ func TestBrokenGroupKeepsItsResources(t *testing.T) {
 		{[]string{"v2:Stale"}, "", true},
 		{[]string{"v2", "v1"}, "mail.io/v2:queues", false},
 		{[]string{"v2:Stale", "v1"}, "mail.io/v2:queues", true},
-		{[]string{"v2:Stale"}, "mail.io/v2:queues", true},
-		{nil, "", false},
+		{[]string{"v2", "v1"}, "mail.io/v2:queues", false},
 	} {
 		api.serve(step.versions...)
 		refresh(t, c, true)
@@ -127,7 +136,7 @@ func TestFailedRefreshKeepsTheCatalogAndMissesNothing(t *testing.T) {
 		api.serve("v1")
 		c := connect(t, api.handle)
 		refresh(t, c, true)
-		api.serve("v2")
+		api.serve("v2", "v1")
 		api.broken.Store(path)
 		if _, err := c.Refresh(t.Context()); err == nil {
 			t.Errorf("no error although %s is broken", path)
@@ -145,6 +154,7 @@ func TestServerWithoutETagsIsAskedPeriodically(t *testing.T) {
 		v1 := metav1.GroupVersionForDiscovery{GroupVersion: "mail.io/v1", Version: "v1"}
 		w.Header().Set("Content-Type", "application/json")
 		switch {
+		case r.URL.Path == "/readyz":
 		case r.URL.Path == "/api":
 			_ = json.NewEncoder(w).Encode(metav1.APIVersions{})
 		case r.URL.Path == "/apis":
