@@ -25,11 +25,13 @@ type Query struct {
 	Selector labels.Selector // nil for all
 	// Unrecorded reads wake nothing.
 	Unrecorded bool
+	// Current refuses the answer of a cache whose watch has broken, with ErrBehind.
+	Current bool
 
 	fallback *Query // for when the cache has too many indexes
 }
 
-// progress is the pseudo-index under which readers wait for a cache to fill.
+// progress is the pseudo-index under which readers wait for a cache to fill or to recover.
 const progress = "progress"
 
 // maxIndexes bounds the indexes that selectors built from tenants' data can add to a cache.
@@ -73,7 +75,7 @@ func Where(path, text string) Query {
 	return Query{Index: single("field "+path, func(o *object.Object) string { return FieldText(o.Object, path) }), Value: text}
 }
 
-// FieldText returns the field at a dotted path as a field selector sees it.
+// FieldText returns the field at a dotted path as text, which is empty if there is none.
 func FieldText(data map[string]any, path string) string {
 	value := object.At(data, strings.Split(path, ".")...)
 	if value == nil {
@@ -97,15 +99,17 @@ func Selected(namespace string, selector labels.Selector) Query {
 	values := []string{namespace}
 	requirements, _ := selector.Requirements()
 	for _, r := range requirements {
-		if all := r.ValuesUnsorted(); len(all) == 1 && (r.Operator() == selection.Equals || r.Operator() == selection.DoubleEquals || r.Operator() == selection.In) {
-			keys, values = append(keys, r.Key()), append(values, all[0])
+		if value, ok := exactValue(r); ok {
+			keys = append(keys, r.Key())
+			values = append(values, value)
 		}
 	}
 	if len(keys) == 0 {
 		return scan
 	}
 	index := Index{scan.Index.Name + " " + strings.Join(keys, ","), func(o *object.Object) []string {
-		value, has := scan.Index.Values(o)[0], object.LabelsOf(o.Object)
+		value := scan.Index.Values(o)[0]
+		has := object.LabelsOf(o.Object)
 		for _, key := range keys {
 			if !has.Has(key) {
 				return nil
@@ -115,6 +119,17 @@ func Selected(namespace string, selector labels.Selector) Query {
 		return []string{value}
 	}}
 	return Query{Index: index, Value: strings.Join(values, ","), Selector: selector, fallback: &scan}
+}
+
+// exactValue returns the value of a requirement that only one value meets.
+func exactValue(r labels.Requirement) (string, bool) {
+	switch r.Operator() {
+	case selection.Equals, selection.DoubleEquals, selection.In:
+		if values := r.ValuesUnsorted(); len(values) == 1 {
+			return values[0], true
+		}
+	}
+	return "", false
 }
 
 // prepare makes sure that the cache has the index of q, or of its fallback. The caller holds c.mu.

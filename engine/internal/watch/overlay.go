@@ -1,41 +1,53 @@
 package watch
 
 import (
+	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/operon-dev/operon/engine/internal/object"
 )
 
-// A cache lags behind the server. So that a pass never acts twice on what it
-// has already changed, reads lay operon's own writes and deletions over the store.
+// overlay has operon's own writes and deletions, by key, until the watch tells of
+// them. Reads lay it over the store, so that a pass never acts twice on what it has already changed.
+type overlay struct {
+	written map[string]write
+	dying   map[string]deletion
+}
 
 // write is a reply from the server. selected is false if it has left the cache's selection.
 type write struct {
-	*object.Object
+	reply    *object.Object
 	selected bool
 }
 
 type deletion struct {
-	uid types.UID
-	at  time.Time
+	of *object.Object
+	at time.Time
 }
 
 func (c *Cache) wrote(reply *object.Object) {
-	key, selected := keyOf(reply), c.Selects(reply)
+	key := keyOf(reply)
+	match := c.fit(reply)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if earlier, ok := c.written[key]; ok && earlier.Version >= reply.Version || reply.Version <= c.storeVersion() {
+	if reply.Version <= c.storeVersion() {
 		return
 	}
-	if selected || c.current(key) != nil {
-		c.written[key] = write{reply, selected}
+	if earlier, ok := c.overlay.written[key]; ok && reply.Version <= earlier.reply.Version {
+		return
+	}
+	// In doubt an object stays where it was, in or out. If that is wrong, an event will come and say so.
+	wasSelected := c.current(key) != nil
+	if wasSelected || match == Yes {
+		c.overlay.written[key] = write{reply: reply, selected: match != No}
+		c.witness.see(reply)
 	}
 }
 
@@ -43,55 +55,85 @@ func (c *Cache) deleted(key string, uid types.UID, at time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if o := c.current(key); o != nil && o.GetUID() == uid {
-		c.dying[key] = deletion{uid, at}
+		c.overlay.dying[key] = deletion{of: o, at: at}
 	}
 }
 
-// Selects reports whether an object of the cache's resource belongs in it.
-func (c *Cache) Selects(o *object.Object) bool {
-	if c.Namespace != "" && c.Namespace != o.GetNamespace() || !c.labels.Matches(object.LabelsOf(o.Object)) {
-		return false
+func (c *Cache) copyOverlay() overlay {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return overlay{written: maps.Clone(c.overlay.written), dying: maps.Clone(c.overlay.dying)}
+}
+
+// storePatience bounds the wait for a list to get from the informer's queue into its store.
+const storePatience = 10 * time.Second
+
+// awaitListing returns once reads show a list, and nothing that is older. No event may follow the list meanwhile.
+func (c *Cache) awaitListing(ctx context.Context, l *listing) {
+	if len(l.covers.written)+len(l.covers.dying) == 0 && !c.Failing() {
+		return // nothing depends on it
 	}
-	return MatchFields(c.fields, o.Object)
+	// The only error is that of giving up, and then reads lag as they would behind any event.
+	_ = wait.PollUntilContextTimeout(ctx, time.Millisecond, storePatience, true, func(context.Context) (bool, error) {
+		return c.store.LastStoreSyncResourceVersion() == l.version, nil
+	})
+	c.dropOverlay(l.covers)
 }
 
-// MatchFields reports whether an unstructured object fits a field selector.
-func MatchFields(selector fields.Selector, data map[string]any) bool {
-	values := fields.Set{}
-	for _, r := range selector.Requirements() {
-		values[r.Field] = FieldText(data, r.Field)
-	}
-	return selector.Matches(values)
-}
-
-func (c *Cache) storeVersion() uint64 {
-	version, _ := strconv.ParseUint(c.store.LastStoreSyncResourceVersion(), 10, 64)
-	return version
-}
-
-// current returns the newest known state of an object, deletions aside.
-func (c *Cache) current(key string) *object.Object {
-	if w, ok := c.written[key]; ok && w.Version > c.storeVersion() {
-		if !w.selected {
-			return nil
+// dropOverlay forgets the writes and deletions that a later list has covered.
+// They may have been undone with no event, so it wakes those who saw them.
+func (c *Cache) dropOverlay(covered overlay) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, w := range covered.written {
+		if c.overlay.written[key] == w {
+			delete(c.overlay.written, key)
 		}
-		return w.Object
+		c.wakeReadersOf(w.reply)
 	}
-	if obj, ok, _ := c.store.GetByKey(key); ok {
-		return cached(obj)
+	for key, d := range covered.dying {
+		if c.overlay.dying[key] == d {
+			delete(c.overlay.dying, key)
+		}
+		c.wakeReadersOf(d.of)
+	}
+}
+
+// forgetCaughtUp forgets the writes and deletions that the store shows by now. The caller holds c.mu.
+func (c *Cache) forgetCaughtUp() {
+	if len(c.overlay.written) > 0 {
+		version := c.storeVersion()
+		maps.DeleteFunc(c.overlay.written, func(_ string, w write) bool { return w.reply.Version <= version })
+	}
+	maps.DeleteFunc(c.overlay.dying, func(key string, d deletion) bool { return !d.hides(c.current(key)) })
+}
+
+// hides reports whether an object is the one that was deleted, and does not show it.
+func (d deletion) hides(o *object.Object) bool {
+	return o != nil && o.GetUID() == d.of.GetUID() && !o.Deleting()
+}
+
+func (c *Cache) storeVersion() uint64 { return number(c.store.LastStoreSyncResourceVersion()) }
+
+// stored returns the object that the store has under a key, or nil.
+func (c *Cache) stored(key string) *object.Object {
+	obj, ok, _ := c.store.GetByKey(key) // a store in memory has no errors
+	if !ok {
+		return nil
+	}
+	return cached(obj)
+}
+
+// current returns the newest known state of an object, deletions aside. The caller holds c.mu.
+func (c *Cache) current(key string) *object.Object {
+	w, overlaid := c.overlay.written[key]
+	switch {
+	case !overlaid || w.reply.Version <= c.storeVersion():
+		return c.stored(key)
+	case w.selected:
+		return w.reply
 	}
 	return nil
-}
-
-func (c *Cache) forgetCaughtUp() {
-	if len(c.written) > 0 {
-		version := c.storeVersion()
-		maps.DeleteFunc(c.written, func(_ string, w write) bool { return w.Version <= version })
-	}
-	maps.DeleteFunc(c.dying, func(key string, d deletion) bool {
-		o := c.current(key)
-		return o == nil || o.GetUID() != d.uid || o.Deleting()
-	})
 }
 
 // find returns the objects with a value in an index. The caller holds c.mu.
@@ -104,38 +146,41 @@ func (c *Cache) find(index Index, value string) ([]*object.Object, error) {
 		return found, nil
 	}
 	c.forgetCaughtUp()
-	stored, err := c.stored(index, value)
-	for _, obj := range stored {
+	indexed, err := c.indexed(index, value)
+	for _, obj := range indexed {
 		o := cached(obj)
-		if _, overlaid := c.written[keyOf(o)]; !overlaid {
+		if _, overlaid := c.overlay.written[keyOf(o)]; !overlaid {
 			found = append(found, c.withDeletion(o))
 		}
 	}
-	for _, w := range c.written {
-		if w.selected && slices.Contains(index.Values(w.Object), value) {
-			found = append(found, c.withDeletion(w.Object))
+	for _, w := range c.overlay.written {
+		if w.selected && slices.Contains(index.Values(w.reply), value) {
+			found = append(found, c.withDeletion(w.reply))
 		}
 	}
 	return found, err
 }
 
-func (c *Cache) stored(index Index, value string) ([]any, error) {
+func (c *Cache) indexed(index Index, value string) ([]any, error) {
 	if index.Name == everything.Name {
 		return c.store.List(), nil
 	}
 	return c.store.ByIndex(index.Name, value)
 }
 
+// withDeletion returns an object that operon has deleted as a copy with a deletionTimestamp, and any other as it is.
 func (c *Cache) withDeletion(o *object.Object) *object.Object {
-	if len(c.dying) == 0 {
+	if len(c.overlay.dying) == 0 {
 		return o
 	}
-	d, ok := c.dying[keyOf(o)]
-	if !ok || d.uid != o.GetUID() || o.Deleting() {
+	d, ok := c.overlay.dying[keyOf(o)]
+	if !ok || !d.hides(o) {
 		return o
 	}
-	data, metadata := maps.Clone(o.Object), maps.Clone(object.Map(o.Object, "metadata"))
-	data["metadata"], metadata["deletionTimestamp"] = metadata, d.at.UTC().Format(time.RFC3339)
+	metadata := maps.Clone(object.Map(o.Object, "metadata"))
+	metadata["deletionTimestamp"] = d.at.UTC().Format(time.RFC3339)
+	data := maps.Clone(o.Object)
+	data["metadata"] = metadata
 	return object.New(&unstructured.Unstructured{Object: data})
 }
 

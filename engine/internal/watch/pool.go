@@ -32,6 +32,9 @@ type Pool struct {
 	log *zap.Logger
 	now func() time.Time
 
+	// mu guards caches, and each cache's holders. Locks are taken in this order:
+	// Pool.mu, Cache.mu, and then those of handlers and wake functions, which are
+	// a runner's and last a queue's.
 	mu     sync.RWMutex
 	caches map[resourceKey]map[Key]*Cache
 }
@@ -69,12 +72,14 @@ func (p *Pool) Release(caches ...*Cache) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range caches {
-		if c.holders--; c.holders > 0 {
+		c.holders--
+		if c.holders > 0 {
 			continue
 		}
 		c.stop()
 		group := resourceKey{c.Cluster, c.Resource.GroupVersionResource}
-		if delete(p.caches[group], c.Key); len(p.caches[group]) == 0 {
+		delete(p.caches[group], c.Key)
+		if len(p.caches[group]) == 0 {
 			delete(p.caches, group)
 		}
 	}

@@ -37,7 +37,8 @@ func NewReader(wake func()) *Reader { return &Reader{wake: wake} }
 func (r *Reader) Wake() { r.wake() }
 
 // Read answers a query from a cache. It waits for a new cache to fill, for as
-// long as the cache's patience and ctx last.
+// long as the cache's patience and ctx last. After the cache's own error, the
+// reader is woken when there is news of it.
 func (r *Reader) Read(ctx context.Context, c *Cache, q Query) ([]*object.Object, error) {
 	if !c.Decided() {
 		select {
@@ -45,13 +46,12 @@ func (r *Reader) Read(ctx context.Context, c *Cache, q Query) ([]*object.Object,
 		case <-ctx.Done():
 		}
 	}
-	if !r.filled(c) {
-		if err := c.Err(); err != nil {
-			return nil, err
-		}
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if !c.synced || (q.Current && c.failure != nil) {
+		r.subscribe(c, progress, "", nil)
+		return nil, c.errLocked()
+	}
 	recorded := !q.Unrecorded
 	q, err := c.prepare(q)
 	if err != nil {
@@ -68,17 +68,6 @@ func (r *Reader) Read(ctx context.Context, c *Cache, q Query) ([]*object.Object,
 	return found, err
 }
 
-// filled reports whether a cache has synced. If not, the reader is woken when there is news of it.
-func (r *Reader) filled(c *Cache) bool {
-	if c.synced.Load() {
-		return true
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	r.subscribe(c, progress, "", nil)
-	return c.synced.Load()
-}
-
 // Awaits reports whether a cache is still undecided. If so, the reader is woken when that ends.
 func (r *Reader) Awaits(c *Cache) bool {
 	c.mu.Lock()
@@ -90,6 +79,7 @@ func (r *Reader) Awaits(c *Cache) bool {
 	return true
 }
 
+// subscribe records a read. The caller holds c.mu.
 func (r *Reader) subscribe(c *Cache, index, value string, selector labels.Selector) {
 	key := read{cache: c, index: index, value: value}
 	if selector != nil {
@@ -112,10 +102,12 @@ func (r *Reader) unsubscribe(key read) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	values := c.readers[key.index]
-	if values[key.value] = values[key.value].without(subscriber{r, key.selector}); values[key.value].empty() {
-		if delete(values, key.value); len(values) == 0 {
-			delete(c.readers, key.index)
-		}
+	values[key.value] = values[key.value].without(subscriber{r, key.selector})
+	if values[key.value].empty() {
+		delete(values, key.value)
+	}
+	if len(values) == 0 {
+		delete(c.readers, key.index)
 	}
 }
 
@@ -124,7 +116,8 @@ func Hold[K comparable, V any](r *Reader, key K, open func() (value V, release f
 	h := r.held[key]
 	if h == nil {
 		h = &holding{}
-		if h.value, h.release = open(); r.held == nil {
+		h.value, h.release = open()
+		if r.held == nil {
 			r.held = map[any]*holding{}
 		}
 		r.held[key] = h

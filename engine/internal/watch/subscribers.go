@@ -17,7 +17,8 @@ type subscribers struct {
 
 func (s subscribers) with(next subscriber, selector labels.Selector) subscribers {
 	if s.first.reader == nil {
-		s.first, s.selector = next, selector
+		s.first = next
+		s.selector = selector
 		return s
 	}
 	if s.others == nil {
@@ -28,8 +29,10 @@ func (s subscribers) with(next subscriber, selector labels.Selector) subscribers
 }
 
 func (s subscribers) without(gone subscriber) subscribers {
-	if delete(s.others, gone); s.first == gone {
-		s.first, s.selector = subscriber{}, nil
+	delete(s.others, gone)
+	if s.first == gone {
+		s.first = subscriber{}
+		s.selector = nil
 	}
 	return s
 }

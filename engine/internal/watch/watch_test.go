@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	configMaps = cluster.Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, Kind: "ConfigMap", Namespaced: true}
+	configMaps = cluster.Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "configmaps"}, Kind: "ConfigMap", Namespaced: true, Watchable: true}
 	all        = Selected("", labels.Everything())
 )
 
@@ -80,11 +80,13 @@ func (b *bench) want(r *Reader, c *Cache, q Query, want ...string) {
 	found, err := r.Read(b.t.Context(), c, q)
 	var got []string
 	for _, o := range found {
-		if got = append(got, o.GetName()); o.Deleting() {
+		got = append(got, o.GetName())
+		if o.Deleting() {
 			got[len(got)-1] += "†"
 		}
 	}
-	if slices.Sort(got); err != nil || !slices.Equal(got, want) {
+	slices.Sort(got)
+	if err != nil || !slices.Equal(got, want) {
 		b.t.Errorf("%s=%q finds %q, %v, want %q", q.Index.Name, q.Value, got, err, want)
 	}
 }
@@ -111,7 +113,8 @@ func TestReaderIsWokenByWhatEntersOrLeavesItsQuery(t *testing.T) {
 			{labels.Set{"app": "db"}, true},
 			{nil, false},
 		} {
-			if b.put("a", c.has); woken() != c.want {
+			b.put("a", c.has)
+			if woken() != c.want {
 				t.Errorf("after a change to the labels %q, woken is %t", c.has, !c.want)
 			}
 		}
@@ -124,11 +127,13 @@ func TestReadIsForgottenAfterARoundWithoutIt(t *testing.T) {
 		r, woken := alarm()
 		b.want(r, c, Named("default", "a"))
 		r.EndRound()
-		if b.put("a", nil); !woken() {
+		b.put("a", nil)
+		if !woken() {
 			t.Error("the miss of the last round wakes nothing")
 		}
 		r.EndRound()
-		if b.remove("a"); woken() || len(c.readers) > 0 {
+		b.remove("a")
+		if woken() || len(c.readers) > 0 {
 			t.Errorf("the read of two rounds ago is still recorded: %v", c.readers)
 		}
 	})
@@ -152,8 +157,9 @@ func TestOwnWritesShowUntilTheWatchCatchesUp(t *testing.T) {
 		b.remove("enters")
 		b.put("doomed", labels.Set{"app": "web"})
 		release()
-		if b.want(r, c, all, "doomed"); len(c.written)+len(c.dying) > 0 {
-			t.Errorf("the overlay still holds %v and %v", c.written, c.dying)
+		b.want(r, c, all, "doomed")
+		if len(c.overlay.written)+len(c.overlay.dying) > 0 {
+			t.Errorf("the overlay still holds %v", c.overlay)
 		}
 	})
 }
@@ -181,7 +187,8 @@ func TestCacheThatHasNotFilledIsNotEmpty(t *testing.T) {
 			t.Errorf("after the cache's patience, Read gives %v, want ErrFilling", err)
 		}
 		close(answer)
-		if b.want(r, c, all, "a"); !woken() {
+		b.want(r, c, all, "a")
+		if !woken() {
 			t.Error("the reader is not told that the cache has filled")
 		}
 	})
