@@ -21,7 +21,8 @@ const (
 
 // Get returns the body, of at most 16 MiB, of a 2xx answer from an http or
 // https URL. It uses no proxy, follows no redirect and sends no credentials.
-// A timeout of zero means ten seconds. Errors leave out the URL's query.
+// A timeout of zero means ten seconds. Errors show only the URL's scheme and
+// host, since a path or a query may hold a credential.
 //
 // allow lists host names (exact, or "*.suffix"), IPs and CIDRs. An address is
 // dialled only if it is listed or the URL's host name is; a link-local address
@@ -34,12 +35,12 @@ func Get(ctx context.Context, url string, allow []string, timeout time.Duration)
 	defer cancel()
 
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil || req.URL.Hostname() == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
+	if err != nil || req.URL.Hostname() == "" || (req.URL.Scheme != "http" && req.URL.Scheme != "https") {
 		return nil, errors.New("GET: the URL must be a valid http:// or https:// URL with a host")
 	}
 	body, err := get(req, allow)
 	if err != nil {
-		shown := neturl.URL{Scheme: req.URL.Scheme, Host: req.URL.Host, Path: req.URL.Path}
+		shown := neturl.URL{Scheme: req.URL.Scheme, Host: req.URL.Host}
 		return nil, fmt.Errorf("GET %s: %w", &shown, err)
 	}
 	return body, nil

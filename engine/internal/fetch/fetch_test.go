@@ -20,7 +20,7 @@ func serve(t *testing.T) (url string, requests *atomic.Int32) {
 	srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		switch r.URL.Path {
-		case "/missing":
+		case "/missing/swordfish":
 			http.NotFound(w, r)
 		case "/moved":
 			http.Redirect(w, r, "/", http.StatusFound)
@@ -60,7 +60,7 @@ func TestEachCallIsHeldToItsOwnList(t *testing.T) {
 func TestErrorsSayWhyAndKeepSecrets(t *testing.T) {
 	url, _ := serve(t)
 	for url, want := range map[string]string{
-		url + "/missing":                                "404 Not Found",
+		url + "/missing/swordfish":                      "404 Not Found",
 		url + "/moved":                                  "302 Found",
 		url + "/huge":                                   "larger than 16 MiB",
 		url + "/%zz":                                    "valid http://",

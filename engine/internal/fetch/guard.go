@@ -68,7 +68,7 @@ func (g guard) listsName(host string) bool {
 	host = canonical(host)
 	return slices.ContainsFunc(g.names, func(name string) bool {
 		suffix, wild := strings.CutPrefix(name, "*")
-		return host == name || wild && strings.HasSuffix(host, suffix)
+		return host == name || (wild && strings.HasSuffix(host, suffix))
 	})
 }
 

@@ -30,17 +30,20 @@ type timing struct {
 func Watch(ctx context.Context, paths []string, log *zap.Logger, changed func()) error {
 	absolute := make([]string, len(paths))
 	for i, path := range paths {
-		var err error
-		if absolute[i], err = filepath.Abs(path); err != nil {
+		full, err := filepath.Abs(path)
+		if err != nil {
 			return fmt.Errorf("watch %s: %w", path, err)
 		}
+		absolute[i] = full
 	}
 	w := &watcher{paths: absolute, log: log}
 	if notify, err := fsnotify.NewWatcher(); err != nil {
 		log.Warn("file events are unavailable; polling instead", zap.Error(err))
 	} else {
 		defer func() { _ = notify.Close() }()
-		w.notify, w.events, w.errors = notify, notify.Events, notify.Errors
+		w.notify = notify
+		w.events = notify.Events
+		w.errors = notify.Errors
 	}
 	w.run(ctx, timing{quiet: 100 * time.Millisecond, maxDelay: time.Second, poll: 10 * time.Second}, changed)
 	return nil
