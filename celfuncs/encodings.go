@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -93,11 +95,68 @@ func toYAML(args []ref.Val) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := yaml.Marshal(v)
+	var data []byte
+	if needsQuotes(v) {
+		data, err = quotedYAML(v)
+	} else {
+		data, err = yaml.Marshal(v)
+	}
 	if err != nil {
 		return nil, errors.New("the value holds a character that YAML cannot carry; use toJSON")
 	}
 	return string(data), nil
+}
+
+// needsQuotes reports whether a value holds text that kubectl's encoder would
+// change or refuse: the merge key, or a character that YAML takes for a line
+// break or a control. All else keeps that encoder's layout, which is in the
+// hashes of running pods.
+func needsQuotes(v any) bool {
+	switch v := v.(type) {
+	case string:
+		return v == "<<" || strings.ContainsFunc(v, func(r rune) bool {
+			return (r >= 0x7f && r <= 0x9f) || r == 0xfffe || r == 0xffff
+		})
+	case []any:
+		return slices.ContainsFunc(v, needsQuotes)
+	case map[string]any:
+		for key, item := range v {
+			if needsQuotes(key) || needsQuotes(item) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// quotedYAML writes every text in double quotes, where each character has an escape.
+func quotedYAML(v any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yamlv3.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(quotedNode(v)), encoder.Close())
+	return out.Bytes(), err
+}
+
+func quotedNode(v any) *yamlv3.Node {
+	switch v := v.(type) {
+	case string:
+		return &yamlv3.Node{Kind: yamlv3.ScalarNode, Style: yamlv3.DoubleQuotedStyle, Value: v}
+	case []any:
+		list := &yamlv3.Node{Kind: yamlv3.SequenceNode}
+		for _, item := range v {
+			list.Content = append(list.Content, quotedNode(item))
+		}
+		return list
+	case map[string]any:
+		m := &yamlv3.Node{Kind: yamlv3.MappingNode}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			m.Content = append(m.Content, quotedNode(key), quotedNode(v[key]))
+		}
+		return m
+	}
+	scalar, _ := json.Marshal(v) // a finite number, a bool or null
+	return &yamlv3.Node{Kind: yamlv3.ScalarNode, Value: string(scalar)}
 }
 
 func fromYAML(text string) (any, error) {

@@ -81,6 +81,20 @@ func TestMergedValuesKeepTheirTypes(t *testing.T) {
 	})
 }
 
+func TestPortsMergeByNumberAndProtocol(t *testing.T) {
+	ports := func(item string) string { return "strategicMerge(x, {'ports': [" + item + "]}, 'ServiceSpec').ports" }
+	const tcp, udp = "{name: a, port: 1}", "{name: b, port: 2, protocol: UDP}"
+	expect(t, mustYAML(t, "ports: ["+tcp+", "+udp+"]"), map[string]string{
+		ports("{'name': 'c', 'port': 1, 'protocol': 'UDP'}"):        "[" + tcp + ", " + udp + ", {name: c, port: 1, protocol: UDP}]",
+		ports("{'name': 'c', 'port': 2}"):                           "[" + tcp + ", " + udp + ", {name: c, port: 2}]",
+		ports("{'name': 'c', 'port': 1, 'protocol': 'TCP'}"):        "[{name: c, port: 1, protocol: TCP}, " + udp + "]",
+		ports("{'name': 'a', 'port': 1, 'protocol': 'UDP'}"):        "[{name: a, port: 1, protocol: UDP}, " + udp + "]",
+		ports("{'port': 2, 'nodePort': 3}"):                         "[" + tcp + ", {name: b, port: 2, protocol: UDP, nodePort: 3}]",
+		ports("{'port': 1, 'protocol': 'UDP', '$patch': 'delete'}"): "[" + tcp + ", " + udp + "]",
+		ports("{'port': 2, '$patch': 'delete'}"):                    "[" + tcp + "]",
+	})
+}
+
 func TestKeyedMacros(t *testing.T) {
 	expect(t, nil, map[string]string{
 		"lists.range(200).sortBy(i, i % 2) == lists.range(200).filter(i, i % 2 == 0) + lists.range(200).filter(i, i % 2 == 1)": "true",
@@ -115,9 +129,11 @@ func TestQuantityArithmetic(t *testing.T) {
 
 func TestSelectors(t *testing.T) {
 	expect(t, mustYAML(t, "{metadata: {name: n1, labels: {matchLabels: a}}}"), map[string]string{
-		"[matchLabels('', {}), matchLabels({}, {}), matchLabels({'matchLabels': null}, {})]":                                         "[true, true, true]",
-		"matchLabels({'matchLabels': 'a'}, x.metadata.labels)":                                                                       "true",
-		"matchLabels({'a': ''}, {})":                                                                                                 "false",
+		"[matchLabels('', {}), matchLabels({}, {}), matchLabels({'matchLabels': null}, {})]":                                             "[true, true, true]",
+		"matchLabels({'matchLabels': 'a'}, x.metadata.labels)":                                                                           "true",
+		"[matchLabels({'a': x.?nope}, {}), matchLabels({'matchLabels': x.?nope}, {}), matchLabels({'matchLabels': {'a': x.?nope}}, {})]": "[false, false, false]",
+		"matchLabels({'a': x.?nope, 'b': 'c'}, {'b': 'c'})":                                                                              "true",
+		"matchLabels({'a': ''}, {})": "false",
 		"selectorText({'matchLabels': {'b': '1'}, 'matchExpressions': [{'key': 'a', 'operator': 'NotIn', 'values': ['z', 'c']}]})":   "'a notin (c,z),b=1'",
 		"[matchNode({}, x), matchNode({'nodeSelectorTerms': [{}]}, x)]":                                                              "[false, false]",
 		"matchNode({'nodeSelectorTerms': [{}, {'matchFields': [{'key': 'metadata.name', 'operator': 'In', 'values': ['n1']}]}]}, x)": "true",
@@ -186,8 +202,9 @@ func TestEncodingsRoundTrip(t *testing.T) {
 		"text": []any{"yes", "1.10", "0644", "null", "a\n---\nb\n", "*", "<é>", "2030-01-01"},
 	}
 	expect(t, x, map[string]string{
-		"fromJSON(toJSON(x)) == x":                         "true",
-		"fromYAML(toYAML(x)) == x":                         "true",
+		"fromJSON(toJSON(x)) == x": "true",
+		"fromYAML(toYAML(x)) == x": "true",
+		`[{'<<': x}, ['<<', x], {'a': 'x\u0085y\u007f'}, {'\u0085': [1e21, -0.5]}, 'a\u2028b\ufeff\x01'].map(v, fromYAML(toYAML(v)) == v)`: "[true, true, true, true, true]",
 		"fromBase64(toBase64('é?')) == 'é?'":               "true",
 		"hash([2.0]) == hash([2])":                         "true",
 		"hash('2') == hash(2)":                             "false",

@@ -19,6 +19,7 @@ func keyedMacros() []cel.EnvOption {
 		keyedMacro("sortBy", listType, sortBy), // replaces cel-go's, which is not stable
 		keyedMacro("distinctBy", listType, distinctBy),
 		keyedMacro("groupBy", mapType, groupBy),
+		keyedMacro("takeWhile", listType, takeWhile),
 	)
 }
 
@@ -130,6 +131,21 @@ func groupBy(items []keyedItem) (any, error) {
 	out := make(map[ref.Val]ref.Val, len(groups))
 	for key, group := range groups {
 		out[key] = toVal(group)
+	}
+	return out, nil
+}
+
+func takeWhile(items []keyedItem) (any, error) {
+	out := []ref.Val{}
+	for _, it := range items {
+		holds, ok := it.key.(types.Bool)
+		if !ok {
+			return nil, wrongType("the condition", "a bool", it.key)
+		}
+		if !holds {
+			break
+		}
+		out = append(out, it.item)
 	}
 	return out, nil
 }

@@ -6,6 +6,7 @@ package celfuncs
 import (
 	"fmt"
 	"slices"
+	_ "time/tzdata" // operon's image has no zone files
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash/fnv"
 	"strings"
 
 	"github.com/google/cel-go/cel"
@@ -20,6 +21,7 @@ func nameFunctions() []cel.EnvOption {
 			sum, err := digest(args[0])
 			return hex.EncodeToString(sum[:8]), err
 		}),
+		global("fnv32a", 1, cel.StringType, onText(fnv32a)),
 		global("shortName", 2, cel.StringType, func(args []ref.Val) (any, error) {
 			text, err := asText(args[0], "the text")
 			if err != nil {
@@ -37,6 +39,12 @@ func nameFunctions() []cel.EnvOption {
 func sha256Hex(s string) string {
 	sum := sha256.Sum256([]byte(s))
 	return hex.EncodeToString(sum[:])
+}
+
+func fnv32a(s string) (string, error) {
+	hash := fnv.New32a()
+	_, err := hash.Write([]byte(s))
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 // digest is the SHA-256 of v's canonical JSON.

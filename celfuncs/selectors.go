@@ -21,7 +21,10 @@ func selectorFunctions() []cel.EnvOption {
 		global("matchLabels", 2, cel.BoolType, matchLabels),
 		global("matchNode", 2, cel.BoolType, matchNode),
 		global("selectorText", 1, cel.StringType, func(args []ref.Val) (any, error) {
-			selector, err := toSelector(args[0])
+			if SelectsNothing(args[0]) {
+				return nil, errors.New("the selector is null or absent, and so matches nothing, while empty text would match everything")
+			}
+			selector, err := Selector(args[0])
 			if err != nil {
 				return nil, err
 			}
@@ -42,10 +45,10 @@ func selectorFunctions() []cel.EnvOption {
 }
 
 func matchLabels(args []ref.Val) (any, error) {
-	if isNull(args[0]) {
+	if SelectsNothing(args[0]) {
 		return false, nil
 	}
-	selector, err := toSelector(args[0])
+	selector, err := Selector(args[0])
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +59,30 @@ func matchLabels(args []ref.Val) (any, error) {
 	return selector.Matches(set), nil
 }
 
-// toSelector reads text, a map of labels or a LabelSelector.
-func toSelector(v any) (labels.Selector, error) {
+// SelectsNothing reports whether a selector is null or absent, or is a map all
+// of whose entries are absent. Dropping those would leave the empty selector,
+// which matches everything.
+func SelectsNothing(selector any) bool {
+	if isNull(selector) {
+		return true
+	}
+	entries, _ := view(selector).(map[string]any)
+	for key, value := range entries {
+		value, present := unwrap(value)
+		holdsOnlyAbsent := key == "matchLabels" && !isNull(value) && SelectsNothing(value)
+		if present && !holdsOnlyAbsent {
+			return false
+		}
+	}
+	return len(entries) > 0
+}
+
+// ErrInvalidLabel is the error of a selector with a label that no object can have.
+var ErrInvalidLabel = errors.New("has an invalid key or value")
+
+// Selector reads a label selector: text, a map of labels or a LabelSelector.
+// It refuses what it does not know, which would otherwise select too much.
+func Selector(v any) (labels.Selector, error) {
 	switch v := view(v).(type) {
 	case string:
 		selector, err := labels.Parse(v)
@@ -88,7 +113,7 @@ func fromLabelSelector(s metav1.LabelSelector) (labels.Selector, error) {
 	for _, key := range slices.Sorted(maps.Keys(s.MatchLabels)) {
 		r, err := labels.NewRequirement(key, "=", []string{s.MatchLabels[key]})
 		if err != nil {
-			return nil, fmt.Errorf("the selector's label %.100q has an invalid key or value", key)
+			return nil, fmt.Errorf("the selector's label %.100q %w", key, ErrInvalidLabel)
 		}
 		all = append(all, *r)
 	}

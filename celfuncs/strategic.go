@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/operon-dev/operon/celfuncs/internal/patchmeta"
+	"github.com/operon-dev/operon/celfuncs/builtin"
 )
 
 // The directives of a strategic merge patch.
@@ -20,7 +20,8 @@ const (
 
 // StrategicMerge applies patch to base as kubectl does, except that the items
 // of a merged list keep their order and new ones come last, so that a new
-// variable can refer to an old one as $(VAR). Null removes a key, the
+// variable can refer to an old one as $(VAR), and that a port is known by its
+// protocol too, as it is to the API server. Null removes a key, the
 // directives $patch, $retainKeys and $deleteFromPrimitiveList are obeyed, and
 // whatever the patch does not name survives exactly, unknown fields too.
 // Neither argument is changed, but the result may share parts with them.
@@ -29,25 +30,26 @@ const (
 // Container. If it is empty, base's apiVersion and kind decide, and anything
 // but a built-in kind is merged as by [Merge].
 func StrategicMerge(base, patch map[string]any, typeName string) (map[string]any, error) {
-	var shape *patchmeta.Shape
-	if typeName == "" {
-		apiVersion, _ := base["apiVersion"].(string)
-		kind, _ := base["kind"].(string)
-		if shape = patchmeta.ForKind(apiVersion, kind); shape == nil {
-			out, _ := Merge(base, patch).(map[string]any)
-			return out, nil
-		}
-	} else if shape = patchmeta.ForName(typeName); shape == nil {
+	apiVersion, _ := base["apiVersion"].(string)
+	kind, _ := base["kind"].(string)
+	t := builtin.ForKind(apiVersion, kind)
+	if typeName != "" {
+		t = builtin.ForName(typeName)
+	}
+	switch {
+	case t == nil && typeName == "":
+		out, _ := Merge(base, patch).(map[string]any)
+		return out, nil
+	case t == nil:
 		return nil, fmt.Errorf("unknown type %.64q; name a built-in kind or a part of one, "+
 			"such as Pod, PodSpec, PodTemplateSpec, Container, Deployment or Job", typeName)
-	}
-	if patch[patchDirective] == "delete" {
+	case patch[patchDirective] == "delete":
 		return map[string]any{}, nil
 	}
-	return patchMap(base, patch, shape)
+	return patchMap(base, patch, t)
 }
 
-func patchMap(base any, patch map[string]any, shape *patchmeta.Shape) (map[string]any, error) {
+func patchMap(base any, patch map[string]any, t *builtin.Type) (map[string]any, error) {
 	switch patch[patchDirective] {
 	case nil, "merge":
 	case "replace":
@@ -59,7 +61,7 @@ func patchMap(base any, patch map[string]any, shape *patchmeta.Shape) (map[strin
 	keys := slices.AppendSeq(make([]string, 0, 8), maps.Keys(patch))
 	slices.Sort(keys) // directives come first, and the same error each time
 	for _, key := range keys {
-		if err := patchKey(out, key, patch[key], shape); err != nil {
+		if err := patchKey(out, key, patch[key], t); err != nil {
 			return nil, under(key, err)
 		}
 	}
@@ -67,14 +69,14 @@ func patchMap(base any, patch map[string]any, shape *patchmeta.Shape) (map[strin
 }
 
 // patchKey applies one entry of a patch to out, in place.
-func patchKey(out map[string]any, key string, v any, shape *patchmeta.Shape) (err error) {
+func patchKey(out map[string]any, key string, v any, t *builtin.Type) (err error) {
 	if key == patchDirective || strings.HasPrefix(key, orderPrefix) {
 		return nil
 	}
 	if key == retainDirective || strings.HasPrefix(key, deleteFromPrefix) {
 		return removeListed(out, key, v)
 	}
-	field := shape.Field(key)
+	field := t.Field(key)
 	switch patch := v.(type) {
 	case nil:
 		delete(out, key)
@@ -86,7 +88,7 @@ func patchKey(out map[string]any, key string, v any, shape *patchmeta.Shape) (er
 		if field.Replace {
 			delete(out, key)
 		}
-		out[key], err = patchMap(out[key], patch, field.Shape)
+		out[key], err = patchMap(out[key], patch, field.Type)
 	case []any:
 		base, _ := out[key].([]any)
 		out[key], err = patchList(base, patch, field)
@@ -113,9 +115,10 @@ func removeListed(out map[string]any, directive string, v any) error {
 	return nil
 }
 
-func patchList(base, patch []any, field patchmeta.Field) ([]any, error) {
+func patchList(base, patch []any, field builtin.Field) ([]any, error) {
 	if slices.ContainsFunc(patch, replacesList) {
-		base, patch = nil, slices.DeleteFunc(slices.Clone(patch), replacesList)
+		base = nil
+		patch = slices.DeleteFunc(slices.Clone(patch), replacesList)
 	}
 	if !field.Merge {
 		if i := slices.IndexFunc(patch, deletesItem); i >= 0 {
@@ -137,33 +140,83 @@ func patchList(base, patch []any, field patchmeta.Field) ([]any, error) {
 
 // patchItems merges a list of maps into out by key. Deletions come first, so
 // a patch that deletes and adds an item makes it anew.
-func patchItems(out, patch []any, field patchmeta.Field) ([]any, error) {
+func patchItems(out, patch []any, field builtin.Field) ([]any, error) {
 	for i, item := range patch {
-		id := entry(item, field.Key)
-		if id == nil {
+		if entry(item, field.Key) == nil {
 			return nil, underIndex(i, fmt.Errorf("the item needs %q, the key by which this list merges", field.Key))
 		}
 		if deletesItem(item) {
-			out = slices.DeleteFunc(out, func(old any) bool { return sameScalar(entry(old, field.Key), id) })
+			out = slices.DeleteFunc(out, func(old any) bool { return mayName(item, old, field) })
 		}
 	}
 	for i, item := range patch {
 		if deletesItem(item) {
 			continue
 		}
-		m, _ := item.(map[string]any)
-		id := m[field.Key]
-		at := slices.IndexFunc(out, func(old any) bool { return sameScalar(entry(old, field.Key), id) })
+		at := placeOf(item, out, field)
 		if at < 0 {
-			at, out = len(out), append(out, nil)
+			at = len(out)
+			out = append(out, nil)
 		}
-		merged, err := patchMap(out[at], m, field.Shape)
+		merged, err := patchMap(out[at], item.(map[string]any), field.Type.Item())
 		if err != nil {
 			return nil, underIndex(i, err)
 		}
 		out[at] = merged
 	}
 	return out, nil
+}
+
+// A secondKey tells items apart that share their merge key. The API server
+// knows an item by both, while kubectl's patch confuses such items.
+type secondKey struct {
+	name     string
+	fallback any // what the server puts in for an item that lacks it
+}
+
+// secondKeys has the second key for each merge key that has one.
+var secondKeys = map[string]secondKey{
+	"port":          {name: "protocol", fallback: "TCP"},
+	"containerPort": {name: "protocol", fallback: "TCP"},
+	"topologyKey":   {name: "whenUnsatisfiable"},
+}
+
+func (k secondKey) of(item any) any {
+	if value := entry(item, k.name); value != nil && value != "" {
+		return value
+	}
+	return k.fallback
+}
+
+// mayName reports whether an item of a patch agrees with an old one in the keys that it gives.
+func mayName(item, old any, field builtin.Field) bool {
+	if !sameScalar(entry(old, field.Key), entry(item, field.Key)) {
+		return false
+	}
+	second, has := secondKeys[field.Key]
+	return !has || entry(item, second.name) == nil || sameScalar(second.of(old), second.of(item))
+}
+
+// placeOf returns the index of the item in list that an item of a patch changes, or -1 if it is a new one.
+func placeOf(item any, list []any, field builtin.Field) int {
+	id := entry(item, field.Key)
+	second, has := secondKeys[field.Key]
+	place := -1
+	for i, old := range list {
+		if !sameScalar(entry(old, field.Key), id) {
+			continue
+		}
+		if !has || sameScalar(second.of(old), second.of(item)) {
+			return i
+		}
+		// Failing that, a port's name says which is meant, and an item with neither name nor second key means the first.
+		name := entry(item, "name")
+		unspecific := name == nil && entry(item, second.name) == nil
+		if place < 0 && (unspecific || sameScalar(name, entry(old, "name"))) {
+			place = i
+		}
+	}
+	return place
 }
 
 func entry(v any, key string) any {
@@ -194,7 +247,7 @@ func sameScalar(a, b any) bool {
 		return b == x || b == float64(x)
 	case float64:
 		n, ok := b.(int64)
-		return b == x || ok && float64(n) == x
+		return b == x || (ok && float64(n) == x)
 	}
 	return false
 }

@@ -11,10 +11,14 @@ import (
 // bundle's names, and those of the rule or admission named subject unless that
 // is empty. Calls for one bundle must not overlap.
 func (b *Bundle) Compile(expression, subject string) (*Tree, error) {
-	scope, known := b.scope, []string{}
+	scope := b.scope
+	var known []string
+	var from Pos
 	consider := func(s *Subject) {
-		if known = append(known, s.Name); s.Name == subject && scope == b.scope {
+		known = append(known, s.Name)
+		if s.Name == subject && scope == b.scope {
 			scope = s.scope
+			from = s.Pos
 		}
 	}
 	for _, r := range b.Rules {
@@ -29,5 +33,5 @@ func (b *Bundle) Compile(expression, subject string) (*Tree, error) {
 	if !strings.Contains(expression, "${") {
 		expression = "${" + expression + "}"
 	}
-	return scope.CompileLate(syntax.Text("expression", expression))
+	return scope.CompileLate(syntax.Text("expression", expression), from)
 }

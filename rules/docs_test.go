@@ -64,6 +64,7 @@ func TestTreeExamplesGiveWhatThePageSays(t *testing.T) {
 		"steps": map[string]any{"web": map[string]any{"ready": true}},
 		"self": map[string]any{"metadata": map[string]any{}, "spec": map[string]any{
 			"fast": true, "port": 80, "debug": true,
+			"proxy":     map[string]any{"host": "gate", "port": 3128},
 			"settings":  map[string]any{"b": "2", "a": "1"},
 			"env":       []any{map[string]any{"name": "OWN"}},
 			"labels":    map[string]any{"app": "other", "tier": "front"},
@@ -73,7 +74,7 @@ func TestTreeExamplesGiveWhatThePageSays(t *testing.T) {
 	}
 	want := []string{
 		`{"mode":"fast","ports":[{"port":80}]}`,
-		`{"env":[{"name":"MODE","value":"worker"},{"name":"LOG_LEVEL","value":"debug"},{"name":"A","value":"1"},{"name":"B","value":"2"},{"name":"OWN"}],` +
+		`{"env":[{"name":"MODE","value":"worker"},{"name":"LOG_LEVEL","value":"debug"},{"name":"A","value":"1"},{"name":"B","value":"2"},{"name":"HTTP_PROXY","value":"gate:3128"},{"name":"OWN"}],` +
 			`"labels":{"app":"web","tier":"front"},"phase":"Running"}`,
 		`{"container":{"command":["/worker"],"env":[{"name":"OWN"},{"name":"MODE","value":"worker"}],"image":"worker:2","name":"main"}}`,
 	}

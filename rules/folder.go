@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,20 +43,69 @@ func Read(dir string) []Folder {
 	if name, ok := strings.CutPrefix(dir, builtinPrefix); ok {
 		return []Folder{readBuiltin(name)}
 	}
-	if info, err := os.Stat(dir); err != nil {
+	info, err := os.Stat(dir)
+	if err != nil {
 		return []Folder{{Path: dir, Err: fmt.Errorf("read rules: %w", err)}}
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return []Folder{{Path: dir, Err: fmt.Errorf("%s is a file; name the folder of its bundle", dir)}}
 	}
-	own, subfolders := readMount(dir)
-	if own.Err != nil || len(own.Files) > 0 {
-		return []Folder{own}
+	return findBundles(readMount(dir), func(name string) listing { return readMount(filepath.Join(dir, name)) })
+}
+
+// ReadFS is Read for a folder of a file system, such as an embed.FS. "." is its root.
+func ReadFS(fsys fs.FS, dir string) []Folder {
+	return findBundles(readFolder(fsys, dir, dir), func(name string) listing {
+		inner := path.Join(dir, name)
+		return readFolder(fsys, inner, inner)
+	})
+}
+
+// listing is a folder as it was read. After an error it has the files that could be read.
+type listing struct {
+	Folder
+	subfolders []string
+}
+
+func (l listing) isEmpty() bool { return l.Err == nil && len(l.Files) == 0 }
+
+// These go by the text, so that a file with a syntax error still counts.
+var (
+	bundleDocument = regexp.MustCompile(`(?m)^[^#\n]*\bkind["']?\s*:\s*["']?Bundle\b`)
+	ruleDocument   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Bundle|Library|Rule|Admission|Sink|CustomResourceDefinition)\b`)
+)
+
+func (l listing) holds(document *regexp.Regexp) bool {
+	for _, data := range l.Files {
+		text, _ := syntax.Decode(data) // what is not text holds no document
+		if document.MatchString(text) {
+			return true
+		}
+	}
+	return false
+}
+
+// findBundles tells a bundle from a folder of bundles. In the latter, a stray
+// file such as a kustomization.yaml stops none of them.
+func findBundles(top listing, readSubfolder func(name string) listing) []Folder {
+	if !top.isEmpty() && (len(top.subfolders) == 0 || top.holds(bundleDocument)) {
+		return []Folder{top.Folder}
 	}
 	var folders []Folder
-	for _, name := range subfolders {
-		if f, _ := readMount(filepath.Join(dir, name)); f.Err != nil || len(f.Files) > 0 {
-			folders = append(folders, f)
+	holdsBundles := false
+	for _, name := range top.subfolders {
+		inner := readSubfolder(name)
+		if !inner.isEmpty() {
+			folders = append(folders, inner.Folder)
+			holdsBundles = holdsBundles || top.isEmpty() || inner.holds(bundleDocument)
 		}
+	}
+	switch {
+	case !holdsBundles && !top.isEmpty():
+		return []Folder{top.Folder}
+	case top.holds(ruleDocument):
+		// Rules that were saved one level too high must not go unnoticed.
+		return append(folders, top.Folder)
 	}
 	return folders
 }
@@ -71,43 +122,35 @@ func Builtin() (paths []string) {
 }
 
 func readBuiltin(name string) Folder {
-	f := Folder{Path: builtinPrefix + name}
-	if !slices.Contains(Builtin(), f.Path) {
-		f.Err = fmt.Errorf("there is no bundle %s%s", f.Path, syntax.Suggest(f.Path, Builtin()))
-		return f
+	label := builtinPrefix + name
+	if !slices.Contains(Builtin(), label) {
+		return Folder{Path: label, Err: fmt.Errorf("there is no bundle %s%s", label, syntax.Suggest(label, Builtin()))}
 	}
-	f.Files, _, f.Err = readFiles(builtin, path.Join("bundles", name))
-	return f
+	return readFolder(builtin, path.Join("bundles", name), label).Folder
 }
 
 // readMount reads a folder. In a ConfigMap mount it reads one version only,
 // and starts again if the kubelet replaces that meanwhile.
-func readMount(dir string) (f Folder, subfolders []string) {
-	f.Path = dir
+func readMount(dir string) listing {
+	link := filepath.Join(dir, dataLink)
 	for range 5 {
-		version, _ := os.Readlink(filepath.Join(dir, dataLink))
+		version, _ := os.Readlink(link) // empty unless it is a mount
 		root := filepath.Join(dir, version)
 		if filepath.IsAbs(version) {
 			root = version
 		}
-		f.Files, subfolders, f.Err = readFiles(os.DirFS(root), ".")
-		if now, _ := os.Readlink(filepath.Join(dir, dataLink)); now == version {
-			break
+		found := readFolder(os.DirFS(root), ".", dir)
+		if now, _ := os.Readlink(link); now == version {
+			return found
 		}
-		f.Err = errors.New("it keeps changing")
 	}
-	if f.Err != nil {
-		f.Files, f.Err = nil, fmt.Errorf("read %s: %w", dir, f.Err)
-	}
-	return f, subfolders
+	return listing{Folder: Folder{Path: dir, Err: fmt.Errorf("read %s: it keeps changing", dir)}}
 }
 
-func readFiles(fsys fs.FS, dir string) (files map[string][]byte, subfolders []string, err error) {
-	entries, err := fs.ReadDir(fsys, dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	files = map[string][]byte{}
+// readFolder reads the rule files in dir. label is the Path that it gives them.
+func readFolder(fsys fs.FS, dir, label string) listing {
+	found := listing{Folder: Folder{Path: label, Files: map[string][]byte{}}}
+	entries, firstErr := fs.ReadDir(fsys, dir)
 	room := maxFolderSize
 	for _, e := range entries {
 		name := e.Name()
@@ -115,35 +158,69 @@ func readFiles(fsys fs.FS, dir string) (files map[string][]byte, subfolders []st
 			continue // hidden, or an editor's
 		}
 		info, err := fs.Stat(fsys, path.Join(dir, name))
-		if err == nil && info.IsDir() {
-			subfolders = append(subfolders, name)
+		switch {
+		case err == nil && info.IsDir():
+			found.subfolders = append(found.subfolders, name)
 			continue
-		}
-		if !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) {
+		case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))):
 			continue
+		case err != nil:
+		case !info.Mode().IsRegular():
+			// Opening a pipe would wait for ever.
+			err = fmt.Errorf("%s is not a regular file; remove it", name)
+		default:
+			var data []byte
+			data, err = readAtMost(fsys, path.Join(dir, name), room)
+			if err == nil {
+				found.Files[name] = data
+				room -= len(data)
+			}
 		}
-		if files[name], err = readAtMost(fsys, path.Join(dir, name), room+1); err != nil {
-			return nil, nil, err
-		}
-		if room -= len(files[name]); room < 0 {
-			return nil, nil, errors.New("the bundle's files are over the limit of 8 MiB")
-		}
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return files, subfolders, nil
+	if firstErr != nil {
+		found.Err = fmt.Errorf("read %s: %w", label, firstErr)
+	}
+	return found
 }
+
+var errTooLarge = errors.New("over the limit of 8 MiB")
 
 func readAtMost(fsys fs.FS, name string, limit int) ([]byte, error) {
 	file, err := fsys.Open(name)
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(file, int64(limit)))
-	return data, errors.Join(err, file.Close())
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("with %s, the files are %w", path.Base(name), errTooLarge)
+	}
+	return data, err
 }
 
-// isBlank reports whether a file, in UTF-8 or UTF-16, has no more than a byte-order mark and white space.
-func isBlank(data []byte) bool {
-	return !slices.ContainsFunc(data, func(b byte) bool { return strings.IndexByte(" \t\r\n\x00\xef\xbb\xbf\xfe\xff", b) < 0 })
+// Name returns the name of the folder's bundle without loading it, or "" if its files do not tell.
+func (f Folder) Name() string {
+	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
+		text, _ := syntax.Decode(f.Files[name]) // Load reports what is not text
+		if !bundleDocument.MatchString(text) {
+			continue
+		}
+		one := Folder{Files: map[string][]byte{name: f.Files[name]}}
+		for _, doc := range new(loader).parse(one)["Bundle"] {
+			return doc.Get("name").Text()
+		}
+	}
+	return ""
+}
+
+// Names returns the names of the folders' bundles, for Options.Bundles.
+func Names(folders []Folder) []string {
+	names := make([]string, len(folders))
+	for i, f := range folders {
+		names[i] = f.Name()
+	}
+	return names
 }
 
 // Hash identifies the folder's content.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 	"unicode/utf16"
 )
 
@@ -37,6 +38,58 @@ func TestReadFindsBundlesAndSkipsLitter(t *testing.T) {
 	}
 	if want := []string{"one: a.yaml b.YML", "two: b.json"}; !slices.Equal(got, want) {
 		t.Errorf("Read() = %q, want %q", got, want)
+	}
+}
+
+func TestAStrayFileStopsNoBundleBesideIt(t *testing.T) {
+	const bundle = "kind: Bundle\nname: one"
+	for want, files := range map[string]map[string]string{
+		"one":   {"kustomization.yaml": "resources: []", "big.yaml": strings.Repeat("#", maxFolderSize+1), "one/a.yaml": bundle},
+		"one .": {"misplaced.yaml": "kind: Rule", "one/a.yaml": bundle},
+		".":     {"broken.yaml": bundle + "\n\t[", "backup/a.yaml": bundle},
+	} {
+		fsys := fstest.MapFS{}
+		for name, text := range files {
+			fsys[name] = &fstest.MapFile{Data: []byte(text)}
+		}
+		var got []string
+		for _, f := range ReadFS(fsys, ".") {
+			got = append(got, f.Path)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("of %q, the folders are %q, want %s", slices.Sorted(maps.Keys(files)), got, want)
+		}
+	}
+}
+
+func TestWhatIsNoRegularFileIsNotOpened(t *testing.T) {
+	fsys := fstest.MapFS{"a.yaml": {Data: []byte("{kind: Bundle, name: a}")}, "pipe.yaml": {Mode: os.ModeNamedPipe}}
+	if _, err := ReadFS(fsys, ".")[0].Load(Options{}); err == nil || !strings.Contains(err.Error(), "pipe.yaml is not a regular file") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAHugeParametersFileIsRefusedByItsSize(t *testing.T) {
+	dir := t.TempDir()
+	writeFiles(t, dir, map[string]string{"p.yaml": strings.Repeat("#", maxFolderSize+1)})
+	if _, _, err := ReadParams([]string{filepath.Join(dir, "p.yaml")}, nil); err == nil || !strings.Contains(err.Error(), "p.yaml: the file is over the limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTextKeepsEveryCharacter(t *testing.T) {
+	for file, want := range map[string]string{
+		`{"a": "\ud83d\ude80 \\ud83d\\ude80 \/"}`:    "\U0001f680 \\ud83d\\ude80 /",
+		"{}\n---\n{\"a\": \"x\u0085y\u007f\ufeff\"}": "x\u0085y\u007f\ufeff",
+		`a: '\ud83d\ude80'`:                          `\ud83d\ude80`,
+		"\ufeffb: 1\n\ufeff---\na: \"x\ufeffy\"":     "x\ufeffy",
+	} {
+		docs, err := Parse("a.yaml", []byte(file))
+		if err != nil {
+			t.Errorf("%q: %v", file, err)
+		} else if got := docs[len(docs)-1].Get("a").Text(); got != want {
+			t.Errorf("%q gives %q, want %q", file, got, want)
+		}
 	}
 }
 

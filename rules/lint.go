@@ -241,15 +241,19 @@ func (l *linter) unusedNames() {
 		}
 	}
 	declared, used := map[Pos]*template.Binding{}, map[Pos]bool{}
+	shared := map[string]bool{} // by name, since public lists a let and a def of one name together
 	for scope := range l.Scopes {
 		for _, b := range scope.Bindings() {
 			declared[b.Pos] = b
+			shared[b.Name] = shared[b.Name] || (b.Listed && b.Shared)
 			used[b.Pos] = used[b.Pos] || b.Used || b.Role == template.HostSource && (byName[b.Name] || anyByName)
 		}
 	}
 	for at, b := range declared {
 		if noun, ok := nouns[b.Role]; ok && !used[at] {
 			l.add(at, SeverityWarning, "nothing uses the %s %q", noun, b.Name)
+		} else if b.Listed && !shared[b.Name] {
+			l.add(at, SeverityWarning, "no other file uses %q; take it out of public", b.Name)
 		}
 	}
 }

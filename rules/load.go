@@ -20,6 +20,9 @@ const DefaultNamespace = "operon-system"
 // Options are what a bundle's constants can read.
 type Options struct {
 	Params Params
+	// Bundles names the bundles that run together; see Names. Parameters under
+	// one of these names are never taken for a misspelling of another.
+	Bundles []string
 	// The fields of the variable operon.
 	Namespace, Server, CACert  string
 	Version, Commit, BuildDate string
@@ -94,11 +97,7 @@ var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Sink", "
 func (l *loader) parse(f Folder) map[string][]*syntax.Node {
 	docs, parser := map[string][]*syntax.Node{}, syntax.Parser{Errors: &l.errs}
 	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
-		if isBlank(f.Files[name]) {
-			// A failed export leaves such a file, whose rules must not count as removed.
-			l.errs.Addf(Pos{File: filepath.Join(f.Path, name)}, "the file is empty; remove it, or put a comment in it")
-		}
-		for queue := parser.Parse(filepath.Join(f.Path, name), f.Files[name]); len(queue) > 0; queue = queue[1:] {
+		for queue := l.parseFile(&parser, filepath.Join(f.Path, name), f.Files[name]); len(queue) > 0; queue = queue[1:] {
 			doc := queue[0]
 			kind, version := doc.Get("kind"), doc.Get("apiVersion")
 			switch {
@@ -118,6 +117,22 @@ func (l *loader) parse(f Folder) map[string][]*syntax.Node {
 		}
 	}
 	return docs
+}
+
+// parseFile refuses a file that holds no document. A failed export or copy
+// leaves one, whose rules must not count as removed. A file whose documents
+// are commented out was meant so.
+func (l *loader) parseFile(parser *syntax.Parser, name string, data []byte) []*syntax.Node {
+	errorsBefore := len(l.errs)
+	docs := parser.Parse(name, data)
+	if len(docs) > 0 || len(l.errs) > errorsBefore || parser.OverLimit() {
+		return docs
+	}
+	text, _ := syntax.Decode(data) // Parse has reported any error
+	if !ruleDocument.MatchString(text) {
+		l.errs.Addf(Pos{File: name}, "the file is empty, or has only comments; remove it, or write kind: Library in it")
+	}
+	return nil
 }
 
 func (l *loader) countBundles(docs []*syntax.Node) {
@@ -140,7 +155,7 @@ var (
 // header reads the Bundle and the Libraries, which share one scope.
 func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 	b, scope := l.bundle, l.bundle.scope
-	d := l.section(doc, "a Bundle", documentKeys("name", "params", "when", "sources", "let", "defs")...)
+	d := l.section(doc, "a Bundle", documentKeys("name", "params", "when", "sources", "let", "defs", "public")...)
 	if b.Name, b.Description = d.Get("name").Text(), d.Get("description").Text(); !bundleName.MatchString(b.Name) {
 		d.errorf("name", "a Bundle needs a name of at most 40 lower-case letters, digits and dashes")
 	}
@@ -154,7 +169,7 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 
 	parts := []section{d}
 	for _, library := range libraries {
-		parts = append(parts, l.section(library, "a Library", documentKeys("sources", "let", "defs")...))
+		parts = append(parts, l.section(library, "a Library", documentKeys("sources", "let", "defs", "public")...))
 	}
 	var sources []syntax.Field
 	for _, part := range parts {
@@ -163,8 +178,7 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 				scope.Source(f.Key)
 			}
 		}
-		scope.Let(part.Get("let"))
-		scope.Defs(part.Get("defs"))
+		scope.Library(part.Get("let"), part.Get("defs"), part.Get("public"))
 	}
 	for _, f := range sources {
 		l.table(f.Value, func(n *syntax.Node, scope *template.Scope) { l.source(f.Key, n, scope) })

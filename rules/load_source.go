@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/operon-dev/operon/rules/internal/syntax"
 	"github.com/operon-dev/operon/rules/internal/template"
@@ -50,6 +49,9 @@ func (s section) watch(settings bool) *Watch {
 		if t == nil {
 			continue
 		}
+		if s.Get(key).IsNull() {
+			s.errorf(key, "%s has no value, and so would select every object; give it one, or leave the key out", key)
+		}
 		value, _, err := template.ConstantOf(t)
 		if err != nil && settings {
 			if w.Settings == nil {
@@ -83,14 +85,11 @@ func (s *Selection) Narrow(key string, value any) error {
 			return fmt.Errorf("fields: %w", err)
 		}
 	case "labels":
-		selector, err := Selector(value)
-		if err == nil {
-			s.Labels = selector.String()
-			_, err = labels.Parse(s.Labels)
-		}
+		selector, err := selectorText(value)
 		if err != nil {
 			return fmt.Errorf("labels: %w", err)
 		}
+		s.Labels = selector
 	}
 	return nil
 }

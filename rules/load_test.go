@@ -28,7 +28,7 @@ defs:
 const testRule = "kind: Rule\nname: r\nwatch: {apiVersion: v1, kind: Node}\n"
 
 func loadText(text string, params Params) (*Bundle, error) {
-	return Folder{Files: map[string][]byte{"bundle.yaml": []byte(testHeader), "r.yaml": []byte(text + "\n---\n")}}.Load(Options{Params: params})
+	return Folder{Files: map[string][]byte{"bundle.yaml": []byte(testHeader), "r.yaml": []byte(text + "\n---\nkind: Library")}}.Load(Options{Params: params})
 }
 
 func mustLoad(t *testing.T, text string) *Bundle {
@@ -60,12 +60,14 @@ func TestLoadErrorsNameThePlaceAndTheFix(t *testing.T) {
 		testRule + "operations: [tick]":      "r.yaml:4:1: tick and every go together",
 		testRule + "exclude: [{name: '['}]":  `r.yaml:4:12: "[" is no glob`,
 
-		testRule + "let:\n  a: ${params.szie}":                                       `r.yaml:5:8: params has no "szie"; did you mean "size"?`,
-		testRule + "let:\n  a: ${pod.list()}":                                        `r.yaml:5:8: unknown name "pod"; did you mean "pods"?`,
-		"kind: Rule\nname: r\nwatch: {apiVersion: v1, kind: pods}":                   `r.yaml:3:25: "pods" is no kind`,
-		"kind: Library\nsources:\n  pods: {apiVersion: v1, kind: X}":                 `r.yaml:3:3: "pods" is already defined at bundle.yaml:9:3`,
-		"kind: Library\nsources:\n  a: {apiVersion: v1, kind: X, labels: 'a b'}":     "r.yaml:3:40: labels:",
-		"kind: Library\nsources:\n  a: {apiVersion: v1, kind: X, name: '${self.x}'}": "this must be a constant",
+		testRule + "let:\n  a: ${params.szie}":                                                                    `r.yaml:5:8: params has no "szie"; did you mean "size"?`,
+		testRule + "let:\n  a: ${pod.list()}":                                                                     `r.yaml:5:8: unknown name "pod"; did you mean "pods"?`,
+		"kind: Rule\nname: r\nwatch: {apiVersion: v1, kind: pods}":                                                `r.yaml:3:25: "pods" is no kind`,
+		"kind: Library\nsources:\n  pods: {apiVersion: v1, kind: X}":                                              `r.yaml:3:3: "pods" is already defined at bundle.yaml:9:3`,
+		"kind: Library\nsources:\n  a: {apiVersion: v1, kind: X, labels: 'a b'}":                                  "r.yaml:3:40: labels:",
+		"kind: Library\nsources:\n  a: {apiVersion: v1, kind: X, name: '${self.x}'}":                              "this must be a constant",
+		"kind: Rule\nname: r\nwatch: {apiVersion: v1, kind: Pod, labels: }":                                       "labels has no value",
+		"kind: Rule\nname: r\nwatch: {apiVersion: v1, kind: Pod, labels: {matchLabels: {}, matchExpression: []}}": `unknown field "matchExpression"`,
 		"kind: Sink\nname: s": "r.yaml:1:1: a Sink needs either file or url",
 		"kind: Admission\nname: a\nwatch: {apiVersion: v1, kind: Node}\nmutate: {a: '${random(4)}'}": "r.yaml:4:16: random() is only for",
 
@@ -169,7 +171,7 @@ watch: {apiVersion: v1, kind: "${row.kind}"}`)
 
 func TestParametersAreTypedAndLaterOnesWin(t *testing.T) {
 	var params Params
-	if err := errors.Join(params.Parse("p.yaml", []byte("test: {size: 2, ratio: 3, extra: null}\nother: {x: 1}")), params.Set("test.size=4"), params.Set("test.tag=1.10")); err != nil {
+	if err := errors.Join(params.Parse("p.yaml", []byte("test: {size: 2, ratio: 3}\nother: {x: 1}")), params.Set("test.size=4"), params.Set("test.tag=1.10")); err != nil {
 		t.Fatal(err)
 	}
 	b, err := loadText("", params)
@@ -193,6 +195,11 @@ func TestABadParameterIsReportedWhereItIsGiven(t *testing.T) {
 		"test:\n  size: 0":    "p.yaml:2:3: parameter size should be greater than or equal to 1",
 		"test:\n  tag: 1.10":  "put it in quotes",
 		"test:\n  extra: yes": "write true or false",
+		"test:":               `p.yaml:1:1: nothing follows "test"`,
+		"test: null":          `p.yaml:1:1: nothing follows "test"`,
+		"test:\n  extra:":     `p.yaml:2:3: parameter "extra" has no value`,
+		"tset: {size: 2}":     `p.yaml:1:8: no bundle "tset" is loaded; did you mean "test"?`,
+		"Te_st: {size: 2}":    `p.yaml:1:9: no bundle "Te_st" is loaded; did you mean "test"?`,
 		"size: 2":             `p.yaml:1:1: "size" must be a bundle's name`,
 	} {
 		var params Params
@@ -206,14 +213,35 @@ func TestABadParameterIsReportedWhereItIsGiven(t *testing.T) {
 	}
 }
 
+func TestParametersOfASimilarBundleAreNoTypo(t *testing.T) {
+	for file, others := range map[string][]string{
+		"tests: {size: 2}":           {"tests"},
+		"tests: {size: 2}\ntest: {}": nil,
+		"tests: {colour: red}":       nil,
+		"unrelated: {size: 2}":       nil,
+	} {
+		options := Options{Bundles: others}
+		if err := options.Params.Parse("p.yaml", []byte(file)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := (Folder{Files: map[string][]byte{"bundle.yaml": []byte(testHeader)}}).Load(options); err != nil {
+			t.Errorf("%q beside %q: %v", file, others, err)
+		}
+	}
+}
+
 func TestWhatAFailedExportLeavesIsRefused(t *testing.T) {
-	for text, refused := range map[string]bool{"": true, "\n": true, "\ufeff\r\n": true, "\xff\xfe\r\x00\n\x00": true, "# none\n": false} {
+	for text, refused := range map[string]bool{"": true, "\n": true, "\ufeff\r\n": true, "\xff\xfe\r\x00\n\x00": true, "# Do not edit.\n": true, "---\n": true, "null": true} {
 		_, rulesErr := Folder{Files: map[string][]byte{"bundle.yaml": []byte(testHeader), "r.yaml": []byte(text)}}.Load(Options{})
 		for what, err := range map[string]error{"rules": rulesErr, "parameters": new(Params).Parse("p.yaml", []byte(text))} {
 			if (err != nil) != refused || refused && !strings.Contains(err.Error(), ".yaml: the file is empty") {
 				t.Errorf("%q as %s: got %v", text, what, err)
 			}
 		}
+	}
+	commentedOut := Folder{Files: map[string][]byte{"bundle.yaml": []byte(testHeader), "r.yaml": []byte("# kind: Rule\n# name: r\n")}}
+	if _, err := commentedOut.Load(Options{}); err != nil {
+		t.Errorf("a rule that is commented out: got %v", err)
 	}
 	if err := new(Params).Parse(os.DevNull, nil); err != nil {
 		t.Errorf("the null device: got %v", err)
@@ -226,11 +254,12 @@ func TestHostileYAMLIsRefused(t *testing.T) {
 		bomb += fmt.Sprintf("  a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	for name, c := range map[string]struct{ text, want string }{
-		"an alias bomb":        {bomb, "more than 200000 YAML nodes"},
-		"deep nesting":         {"kind: Library\nlet:\n  a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "nested more than 100"},
-		"an alias to itself":   {"kind: Library\nlet: &a\n  a: *a", "nested more than 100"},
-		"a table of a million": {"kind: Sink\n$for: {i: '${lists.range(1000)}', j: '${lists.range(1000)}'}\nname: s${i}-${j}\nfile: '-'", "more than 1000 items"},
-		"a binary file":        {"kind: \x00\xff", "not text"},
+		"an alias bomb":          {bomb, "more than 200000 YAML nodes"},
+		"aliases of a long text": {"kind: Library\nlet:\n  a: &a " + strings.Repeat("x", 100_000) + "\n  b: [" + strings.Repeat("*a,", 20_000) + "]", "8 MiB of text"},
+		"deep nesting":           {"kind: Library\nlet:\n  a: " + strings.Repeat("[", 500) + strings.Repeat("]", 500), "nested more than 100"},
+		"an alias to itself":     {"kind: Library\nlet: &a\n  a: *a", "nested more than 100"},
+		"a table of a million":   {"kind: Sink\n$for: {i: '${lists.range(1000)}', j: '${lists.range(1000)}'}\nname: s${i}-${j}\nfile: '-'", "more than 1000 items"},
+		"a binary file":          {"kind: \x00\xff", "not text"},
 	} {
 		if _, err := loadText(c.text, Params{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %.200v, want an error with %q", name, err, c.want)

@@ -5,11 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
@@ -35,7 +38,7 @@ type given struct {
 func ReadParams(files, assignments []string) (params Params, hash string, err error) {
 	var errs []error
 	for _, file := range files {
-		data, err := os.ReadFile(file)
+		data, err := readParamsFile(file)
 		if err == nil {
 			err = params.Parse(file, data)
 		}
@@ -48,23 +51,44 @@ func ReadParams(files, assignments []string) (params Params, hash string, err er
 	return params, hash, errors.Join(errs...)
 }
 
+// readParamsFile takes a pipe too, as --params <(…) gives one.
+func readParamsFile(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFolderSize+1))
+	if len(data) > maxFolderSize {
+		return nil, fmt.Errorf("%s: the file is %w", name, errTooLarge)
+	}
+	return data, err
+}
+
 // Parse adds the values of a file that holds {BUNDLE: {name: value}}. Its error is an Errors.
+//
+// It refuses what a failed export or a copy that was cut short leaves, since
+// that would put parameters back to their defaults.
 func (p *Params) Parse(file string, data []byte) error {
 	var errs Errors
-	if isBlank(data) && file != os.DevNull {
-		// A failed export leaves such a file, which must not put every parameter back to its default.
-		errs.Addf(Pos{File: file}, "the file is empty; to give no parameters, write {} in it")
+	docs := (&syntax.Parser{Errors: &errs}).Parse(file, data)
+	if len(docs) == 0 && len(errs) == 0 && file != os.DevNull {
+		errs.Addf(Pos{File: file}, "the file is empty, or has only comments; to give no parameters, write {} in it")
 	}
-	for _, doc := range (&syntax.Parser{Errors: &errs}).Parse(file, data) {
+	for _, doc := range docs {
 		if doc.Kind != syntax.Map {
 			errs.Addf(doc.Pos, "a parameters file holds {BUNDLE: {name: value}}")
 		}
 		for _, bundle := range doc.Fields {
-			if bundle.Value.Kind != syntax.Map && !bundle.Value.IsNull() {
+			switch {
+			case bundle.Value.IsNull():
+				errs.Addf(bundle.Key.Pos, "nothing follows %q; indent its parameters under it, or write %[1]s: {} to give none", bundle.Name())
+			case bundle.Value.Kind != syntax.Map:
 				errs.Addf(bundle.Key.Pos, "%q must be a bundle's name, with its parameters indented under it", bundle.Name())
 			}
+			values := p.of(bundle.Name())
 			for _, f := range bundle.Value.Fields {
-				p.put(bundle.Name(), f.Name(), given{at: f.Key.Pos, value: f.Value.Data()})
+				values[f.Name()] = given{at: f.Key.Pos, value: f.Value.Data()}
 			}
 		}
 	}
@@ -82,18 +106,19 @@ func (p *Params) Set(assignment string) error {
 	if docs := (&syntax.Parser{Errors: &Errors{}}).Parse("", []byte(text)); len(docs) == 1 {
 		g.value = docs[0].Data()
 	}
-	p.put(bundle, name, g)
+	p.of(bundle)[name] = g
 	return nil
 }
 
-func (p *Params) put(bundle, name string, g given) {
+// of returns the values of a bundle, to add to.
+func (p *Params) of(bundle string) map[string]given {
 	if p.given == nil {
 		p.given = map[string]map[string]given{}
 	}
 	if p.given[bundle] == nil {
 		p.given[bundle] = map[string]given{}
 	}
-	p.given[bundle][name] = g
+	return p.given[bundle]
 }
 
 // Given returns the names of a bundle's parameters that have a value here.
@@ -103,7 +128,7 @@ func (p *Params) Given(bundle string) []string { return slices.Sorted(maps.Keys(
 func (p *Params) Unused(bundles []string) error {
 	var errs Errors
 	for bundle, values := range p.given {
-		if !slices.Contains(bundles, bundle) {
+		if len(values) > 0 && !slices.Contains(bundles, bundle) {
 			first := values[slices.Min(slices.Collect(maps.Keys(values)))]
 			errs.Addf(first.at, "no bundle %q is loaded%s", bundle, syntax.Suggest(bundle, bundles))
 		}
@@ -116,28 +141,13 @@ var schemaKeys = strings.Fields(`type default description secret enum pattern fo
 
 // params checks the declarations and the given values, and returns the values in force.
 func (l *loader) params(declared *syntax.Node) map[string]any {
-	values, supplied := map[string]any{}, l.options.Params.given[l.bundle.Name]
+	values := map[string]any{}
 	for _, f := range l.mapping(declared, "params").Fields {
-		d := l.section(f.Value, "a parameter", schemaKeys...)
-		schema := l.schema(d)
-		g, isGiven := supplied[f.Name()]
-		if isGiven = isGiven && g.value != nil; g.text != nil && schema.Type.Contains("string") {
-			g.value = *g.text
-		}
-		secret := d.flag("secret")
-		fallback := d.Get("default")
-		if fallback != nil {
-			values[f.Name()] = l.checkParam(f.Name(), schema, given{at: fallback.Pos, value: fallback.Data()}, secret)
-		}
-		if isGiven {
-			values[f.Name()] = l.checkParam(f.Name(), schema, g, secret)
-		} else if fallback == nil {
-			values[f.Name()] = nil
-			l.errs.Addf(f.Key.Pos, "parameter %q has no default; give it with --params or --set %s.%[1]s=…", f.Name(), l.bundle.Name)
-		}
-		if text, ok := values[f.Name()].(string); ok && secret && text != "" {
-			l.bundle.Secrets = append(l.bundle.Secrets, text)
-		}
+		values[f.Name()] = l.param(f)
+	}
+	supplied, named := l.options.Params.given[l.bundle.Name]
+	if !named {
+		l.checkMisspeltName(values)
 	}
 	for name, g := range supplied {
 		if _, known := values[name]; !known {
@@ -145,6 +155,61 @@ func (l *loader) params(declared *syntax.Node) map[string]any {
 		}
 	}
 	return values
+}
+
+// param returns the value in force of one declared parameter.
+func (l *loader) param(f syntax.Field) (value any) {
+	name := f.Name()
+	d := l.section(f.Value, "a parameter", schemaKeys...)
+	schema := l.schema(d)
+	secret := d.flag("secret")
+	fallback := d.Get("default")
+	if fallback != nil {
+		value = l.checkParam(name, schema, given{at: fallback.Pos, value: fallback.Data()}, secret)
+	}
+	g, isGiven := l.options.Params.given[l.bundle.Name][name]
+	if g.text != nil && schema.Type.Contains("string") {
+		g.value = *g.text
+	}
+	switch {
+	case isGiven && g.value != nil:
+		value = l.checkParam(name, schema, g, secret)
+	case isGiven && !schema.Nullable:
+		// A file that was cut short, or a template whose variable was not set, must not bring the default back.
+		l.errs.Addf(g.at, "parameter %q has no value; give it one, or leave the key out for its default", name)
+	case fallback == nil:
+		l.errs.Addf(f.Key.Pos, "parameter %q has no default; give it with --params or --set %s.%[1]s=…", name, l.bundle.Name)
+	}
+	if text, _ := value.(string); secret && text != "" {
+		l.bundle.Secrets = append(l.bundle.Secrets, text)
+	}
+	return value
+}
+
+// checkMisspeltName refuses to run on the defaults where values that the
+// bundle declares stand under a name that is nearly its own, and no other's.
+func (l *loader) checkMisspeltName(declared map[string]any) {
+	for other, values := range l.options.Params.given {
+		isKnown := slices.Contains(l.options.Bundles, other) || slices.Contains(Builtin(), builtinPrefix+other)
+		isNear := nearlySame(other, l.bundle.Name) || other == l.bundle.Folder.Path || other == filepath.Base(l.bundle.Folder.Path)
+		if isKnown || !isNear {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(values)) {
+			if _, fits := declared[name]; fits {
+				l.errs.Addf(values[name].at, "no bundle %q is loaded; did you mean %q? If not, add %[2]s: {} to the parameters", other, l.bundle.Name)
+				break
+			}
+		}
+	}
+}
+
+// nearlySame reports whether two names differ only in case, in separators and in up to two letters.
+func nearlySame(a, b string) bool {
+	bare := strings.NewReplacer("-", "", "_", "", ".", "", " ", "")
+	a = bare.Replace(strings.ToLower(a))
+	b = bare.Replace(strings.ToLower(b))
+	return max(len(a)-len(b), len(b)-len(a)) <= 2 && levenshtein.ComputeDistance(a, b) <= 2
 }
 
 func (l *loader) schema(d section) *spec.Schema {

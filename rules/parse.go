@@ -25,3 +25,7 @@ func Parse(file string, data []byte) ([]*Node, error) {
 // Suggest ends a message about an unknown name: with the nearest known one,
 // or else with all of them if they are few.
 func Suggest(name string, known []string) string { return syntax.Suggest(name, known) }
+
+// Decode returns the text of a YAML or JSON file as people save it, ready for
+// a YAML parser. Its error completes the words "the file is".
+func Decode(data []byte) (string, error) { return syntax.Decode(data) }

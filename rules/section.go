@@ -2,14 +2,10 @@ package rules
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
-
+	"github.com/operon-dev/operon/celfuncs"
 	"github.com/operon-dev/operon/rules/internal/syntax"
 	"github.com/operon-dev/operon/rules/internal/template"
 )
@@ -180,39 +176,21 @@ func (s section) oneOf(key, text string, allowed []string) string {
 }
 
 func (s section) selector(key string) string {
-	selector, err := Selector(s.constant(key))
+	text, err := selectorText(s.constant(key))
 	if err != nil {
 		s.errorf(key, "%s: %w", key, err)
-		return ""
 	}
-	return selector.String()
+	return text
 }
 
-// Selector reads a label selector in any of the forms that the language
-// takes: text, a map of labels, a LabelSelector, or null for everything.
-func Selector(value any) (labels.Selector, error) {
-	switch v := value.(type) {
-	case nil:
-		return labels.Everything(), nil
-	case string:
-		return labels.Parse(v)
-	case map[string]any:
-		if v["matchLabels"] != nil || v["matchExpressions"] != nil {
-			var selector metav1.LabelSelector
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(v, &selector); err != nil {
-				return nil, err
-			}
-			return metav1.LabelSelectorAsSelector(&selector)
-		}
-		set := make(labels.Set, len(v))
-		for key, label := range v {
-			text, ok := label.(string)
-			if !ok {
-				return nil, fmt.Errorf("the label %q must be text, not %s", key, template.Describe(label))
-			}
-			set[key] = text
-		}
-		return labels.SelectorFromValidatedSet(set), nil
+// selectorText spells a label selector that narrows a watch. An absent one narrows nothing.
+func selectorText(value any) (string, error) {
+	if value == nil {
+		return "", nil
 	}
-	return nil, fmt.Errorf("a selector is text or a map, not %s", template.Describe(value))
+	selector, err := celfuncs.Selector(value)
+	if err != nil {
+		return "", err
+	}
+	return selector.String(), nil
 }

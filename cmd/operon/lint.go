@@ -56,6 +56,7 @@ func (o *lintOptions) run(cmd *cobra.Command, dirs []string) error {
 		}
 	}
 	folders := o.rules.Folders()
+	options.Bundles = rules.Names(folders)
 	var findings []rules.Finding
 	for _, folder := range folders {
 		findings = append(findings, folder.Lint(options, crds)...)

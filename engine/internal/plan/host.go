@@ -26,9 +26,9 @@ type host struct{ *Evaluation }
 func (h host) Variable(name string) (any, error) {
 	switch name {
 	case "steps":
-		return lazyMap(h.step), nil
+		return lazyMap(h.stepNames, h.step), nil
 	case "sources":
-		return lazyMap(func(name string) ref.Val {
+		return lazyMap(h.sourceNames, func(name string) ref.Val {
 			if s, err := h.Source(name); err == nil {
 				return s
 			}
@@ -39,6 +39,13 @@ func (h host) Variable(name string) (any, error) {
 		return value, nil
 	}
 	return nil, fmt.Errorf("%s has no value here", name)
+}
+
+func (h host) sourceNames() (names []string) {
+	for _, s := range h.bundle.Sources {
+		names = append(names, s.Name)
+	}
+	return names
 }
 
 func (h host) Source(name string) (rules.SourceValue, error) {
@@ -164,34 +171,6 @@ func findOwner(sources traits.Lister, namespace string, owner map[string]any) (m
 		}
 	}
 	return nil, nil
-}
-
-// lazy is a CEL map whose entries are worked out when they are read. It cannot be listed.
-type lazy struct {
-	traits.Mapper
-	entry func(key string) ref.Val // nil if there is none
-}
-
-var noEntries = types.NewStringInterfaceMap(types.DefaultTypeAdapter, nil)
-
-func lazyMap(entry func(string) ref.Val) *lazy { return &lazy{noEntries, entry} }
-
-func (l *lazy) Find(key ref.Val) (ref.Val, bool) {
-	name, _ := key.(types.String)
-	value := l.entry(string(name))
-	return value, value != nil
-}
-
-func (l *lazy) Get(key ref.Val) ref.Val {
-	if value, found := l.Find(key); found {
-		return value
-	}
-	return types.NewErr("no such key: %v", key)
-}
-
-func (l *lazy) Contains(key ref.Val) ref.Val {
-	_, found := l.Find(key)
-	return types.Bool(found)
 }
 
 func celValue(value any, err error) ref.Val {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -126,6 +127,25 @@ func (e *Evaluation) Outcome(s *rules.Step) *Outcome {
 	return &Outcome{Verdict: Verdict{State: Blocked, Reason: "NotRun"}}
 }
 
+// stepNames lists the keys of steps: those that have an outcome by now. For
+// the status that is all of them, and for a step those above it.
+func (e *Evaluation) stepNames() []string {
+	names := slices.Collect(maps.Keys(e.outcomes))
+	if object.At(e.self, "metadata", "deletionTimestamp") != nil {
+		// These do not run, and count as blocked.
+		for _, s := range e.rule.Steps {
+			for _, inner := range s.Flatten() {
+				names = append(names, inner.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// outcomeFields lists the keys of steps.NAME that never block, for an expression that takes it as a whole.
+func outcomeFields() []string { return []string{"state", "reason", "message", "ready"} }
+
 // step returns steps.NAME.
 func (e *Evaluation) step(name string) ref.Val {
 	i := slices.IndexFunc(e.rule.AllSteps, func(s *rules.Step) bool { return s.Name == name })
@@ -133,7 +153,7 @@ func (e *Evaluation) step(name string) ref.Val {
 		return nil
 	}
 	s := e.rule.AllSteps[i]
-	return lazyMap(func(field string) ref.Val {
+	return lazyMap(outcomeFields, func(field string) ref.Val {
 		o := e.Outcome(s)
 		switch field {
 		case "state":
@@ -152,9 +172,11 @@ func (e *Evaluation) step(name string) ref.Val {
 			if !o.Clean() {
 				return types.WrapErr(&blockedError{o.Verdict})
 			}
-			if objects := o.objects(); field == "objects" {
+			objects := o.objects()
+			if field == "objects" {
 				return celValue(objects, nil)
-			} else if len(objects) > 0 {
+			}
+			if len(objects) > 0 {
 				return celValue(objects[0], nil)
 			}
 		}

@@ -22,8 +22,10 @@ type source struct {
 	in object.Cluster
 }
 
+func sourceFields() []string { return []string{"served"} }
+
 func newSource(e *Evaluation, s *rules.Source, in object.Cluster) *source {
-	return &source{Source: s, e: e, in: in, lazy: lazyMap(func(key string) ref.Val {
+	return &source{Source: s, e: e, in: in, lazy: lazyMap(sourceFields, func(key string) ref.Val {
 		if key != "served" {
 			return types.NewErr("a source has served, get(), list(), where() and on(), but no %s", key)
 		}
@@ -32,6 +34,9 @@ func newSource(e *Evaluation, s *rules.Source, in object.Cluster) *source {
 }
 
 func (s *source) Call(method string, celArgs []ref.Val) ref.Val {
+	if method == "list" {
+		return celValue(s.list(celArgs))
+	}
 	args := make([]any, len(celArgs))
 	for i, arg := range celArgs {
 		var err error
@@ -42,8 +47,6 @@ func (s *source) Call(method string, celArgs []ref.Val) ref.Val {
 	switch method {
 	case "get":
 		return celValue(s.get(args))
-	case "list":
-		return celValue(s.list(args))
 	case "where":
 		field, _ := args[0].(string)
 		if field == "" {
@@ -74,22 +77,31 @@ func (s *source) get(args []any) (ref.Val, error) {
 	return types.OptionalOf(celValue(found[0].Object, nil)), nil
 }
 
-func (s *source) list(args []any) ([]any, error) {
+func (s *source) list(args []ref.Val) ([]any, error) {
 	var l Lookup
 	if len(args) > 0 {
-		if namespace, ok := args[0].(string); ok {
-			l.Namespace, args = namespace, args[1:]
+		first, _ := celfuncs.Native(args[0]) // what does not convert is no namespace
+		if namespace, ok := first.(string); ok {
+			l.Namespace = namespace
+			args = args[1:]
 		}
 	}
-	if len(args) > 1 {
+	switch {
+	case len(args) == 0:
+		return data(s.find(l))
+	case len(args) > 1:
 		return nil, errors.New("list() takes a namespace as text, and then a selector")
+	case celfuncs.SelectsNothing(args[0]):
+		return []any{}, nil
 	}
-	if len(args) == 1 {
-		var err error
-		if l.Selector, err = rules.Selector(args[0]); err != nil {
-			return nil, fmt.Errorf("list(): %w", err)
-		}
+	selector, err := celfuncs.Selector(args[0])
+	if errors.Is(err, celfuncs.ErrInvalidLabel) {
+		return []any{}, nil
 	}
+	if err != nil {
+		return nil, fmt.Errorf("list(): %w", err)
+	}
+	l.Selector = selector
 	return data(s.find(l))
 }
 

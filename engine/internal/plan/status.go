@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/operon-dev/operon/engine/internal/object"
@@ -71,19 +74,23 @@ func (e *Evaluation) withCondition(list []any, c rules.Named, value any) ([]any,
 		return slices.DeleteFunc(list, isOurs), nil
 	}
 	given, _ := value.(map[string]any)
-	status, reason := "", "Not"+c.Name
+	var status, reason string
+	bareType := path.Base(c.Name) // without a domain
 	switch given["status"] {
 	case true, "True":
-		status, reason = "True", c.Name
+		status, reason = "True", validReason(bareType)
 	case false, "False":
-		status = "False"
+		status, reason = "False", validReason("Not"+validReason(bareType))
 	case "Unknown":
 		status, reason = "Unknown", "Unknown"
 	default:
 		return nil, at(c.Tree, "a condition is {status, reason, message}, and its status is true, false or Unknown")
 	}
 	condition := map[string]any{
-		"type": c.Name, "status": status, "reason": cmp.Or(object.Text(given, "reason"), reason), "message": object.Text(given, "message"),
+		"type":               c.Name,
+		"status":             status,
+		"reason":             cmp.Or(validReason(object.Text(given, "reason")), reason, status),
+		"message":            shortened(object.Text(given, "message"), maxConditionMessage),
 		"lastTransitionTime": e.world.Now().UTC().Format(time.RFC3339),
 	}
 	object.Set(condition, object.At(e.self, "metadata", "generation"), "observedGeneration")
@@ -103,4 +110,38 @@ func (e *Evaluation) withCondition(list []any, c rules.Named, value any) ([]any,
 	}
 	list[i] = condition
 	return list, nil
+}
+
+// What the schema of metav1.Condition allows. The server refuses the whole
+// status for one condition that breaks it, which would leave a stale True.
+const (
+	maxConditionReason  = 1024
+	maxConditionMessage = 32768
+)
+
+var (
+	reasonForm = regexp.MustCompile(`^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$`)
+	reasonWord = regexp.MustCompile(`[A-Za-z0-9]+`)
+)
+
+// validReason returns a reason that fits the schema as it is, and any other in CamelCase. It is empty if no letter is left.
+func validReason(reason string) string {
+	if len(reason) <= maxConditionReason && reasonForm.MatchString(reason) {
+		return reason
+	}
+	var joined strings.Builder
+	for _, word := range reasonWord.FindAllString(reason, maxConditionReason) {
+		joined.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	reason = strings.TrimLeft(joined.String(), "0123456789")
+	return reason[:min(len(reason), maxConditionReason)]
+}
+
+// shortened cuts text to a number of bytes, between two characters, and marks the cut.
+func shortened(text string, limit int) string {
+	const mark = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
 }

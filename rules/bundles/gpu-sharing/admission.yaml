@@ -19,7 +19,7 @@ let:
   # As with kubectl patch, new init containers run first, unless the patch lists them after one that the pod has.
   podInit: ${self.spec.?initContainers.orValue([]).map(c, c.name) + ['inject-lib']}
   patchInit: ${nonEmpty(mode.?podPatch.spec.initContainers).orValue([]).map(c, c.name)}
-  runFirst: ${patchInit.transformList(i, name, !sets.intersects(patchInit.slice(0, i + 1), podInit), name)}
+  runFirst: ${patchInit.takeWhile(name, !(name in podInit))}
 
 mutate:
   - $if: ${!empty(refusals)}

@@ -1,5 +1,8 @@
 kind: Library
 description: The pieces that clients, workers and node pods have in common.
+public: [scheduler, finalizer, dataVolume, featureSwitches, running, serving, controlledBy, hypervisorPort, env, fieldEnv,
+  variable, unlessSet, disabledFeatures, switchesOf, hostVolume, sharedMemoryMount, sliceAnnotations, templateWith,
+  templateContainers, afterFirst]
 
 let:
   scheduler: tensor-fusion-scheduler

@@ -1,5 +1,6 @@
 kind: Library
 description: The pods that run on each GPU node. Here self is the GPUNode.
+public: [discoveryTemplate, hypervisorHash, hypervisorTemplate]
 
 let:
   gpuInfoMount: {name: gpu-info, mountPath: /etc/tensor-fusion/gpu-info.yaml, subPath: gpu-info.yaml}

@@ -1,5 +1,6 @@
 kind: Library
 description: Which nodes belong to which pool.
+public: [poolLabel, poolLabels, gpusOn]
 
 defs:
   poolFor(node): ${pools.list().filter(p, !p.deleting() && matchNode(p.?spec.nodeManagerConfig.nodeSelector, node)).first()}

@@ -1,5 +1,6 @@
 kind: Library
 description: Grey release and host ports, the two things in admission that depend on other pods.
+public: [greyRelease, counterKey, greyReleaseFull, firstHostPort, endOfHostPorts, wantsHostPort, portName, portNames, hostPort]
 
 # Pods arrive back to back, faster than a cache learns of them.
 sources:

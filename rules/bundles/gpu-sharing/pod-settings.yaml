@@ -1,5 +1,7 @@
 kind: Library
 description: What a pod that is being admitted asks for, and what may be wrong with that.
+public: [annotated, asked, fresh, earlier, podPoolName, podPool, client, local, gpuCount, qos, containerNames, chosenNames,
+  workloadName, workloadSpec, refusals]
 
 sources:
   profiles: {apiVersion: tensor-fusion.ai/v1, kind: WorkloadProfile}

@@ -1,5 +1,6 @@
 kind: Library
 description: How admission gives one container the CUDA shim.
+public: [mode, connectionName, withShim]
 
 let:
   mode:

@@ -1,5 +1,6 @@
 kind: Library
 description: The worker pod, which runs a remote client's CUDA calls on a GPU node.
+public: [workerPort, poolOf, isFixed, podsOf, workersOf, canMakeWorkers, whyNoWorkers, workerHash, hashOf, workerTemplate]
 
 let:
   workerPort: 8000

@@ -3,16 +3,15 @@ package shape
 import (
 	"cmp"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
-	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/operon-dev/operon/celfuncs/builtin"
 )
 
 // Kinds holds the shapes of the built-in kinds and of some custom ones.
@@ -62,7 +61,7 @@ func (k Kinds) Siblings(apiVersion, kind string) (kinds, apiVersions []string) {
 }
 
 // Named returns the shape of a built-in kind or part, such as PodSpec, in its most stable version.
-func Named(name string) *Shape { return builtIn().names[name] }
+func Named(name string) *Shape { return builtIn().types[builtin.ForName(name)] }
 
 var openAPITypes = map[any]Type{"string": Text, "integer": Integer, "number": Number, "boolean": Bool}
 
@@ -85,73 +84,42 @@ func fromOpenAPI(name string, openAPI any) *Shape {
 	return s
 }
 
+// index holds the shapes of the built-in types.
 type index struct {
 	kinds     Kinds
-	names     map[string]*Shape
-	types     map[reflect.Type]*Shape
+	types     map[*builtin.Type]*Shape
 	anyObject *Shape
 }
 
 var builtIn = sync.OnceValue(func() *index {
-	known := scheme.Scheme.AllKnownTypes()
-	x := &index{kinds: Kinds{}, names: map[string]*Shape{}, types: map[reflect.Type]*Shape{}}
-	for _, gvk := range slices.SortedFunc(maps.Keys(known), func(a, b schema.GroupVersionKind) int {
-		return cmp.Or(version.CompareKubeAwareVersionStrings(b.Version, a.Version), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind))
-	}) {
-		// The scheme is global, and a program may have added custom kinds to it.
-		if t := known[gvk]; strings.HasPrefix(t.PkgPath(), "k8s.io/api/") {
-			x.kinds[gvk] = x.fromGo(t)
-		}
+	x := &index{kinds: Kinds{}, types: map[*builtin.Type]*Shape{}}
+	for gvk, t := range builtin.Kinds() {
+		x.kinds[gvk] = x.fromType(t)
 	}
-	x.anyObject = &Shape{Type: Map, Fields: map[string]*Shape{"metadata": x.fromGo(reflect.TypeFor[metav1.ObjectMeta]())}}
+	x.anyObject = &Shape{Type: Map, Fields: map[string]*Shape{"metadata": x.fromType(builtin.ForName("ObjectMeta"))}}
 	return x
 })
 
-// ownEncoding has the structs that are not maps in JSON.
-var ownEncoding = map[string]*Shape{
-	"Quantity": Simple(Scalar), "IntOrString": Simple(Scalar), "Time": Simple(Text), "MicroTime": Simple(Text), "Duration": Simple(Text),
-	"RawExtension": nil, "FieldsV1": nil,
+var scalarForms = map[builtin.Form]Type{
+	builtin.Text: Text, builtin.Time: Text, builtin.Integer: Integer, builtin.Bool: Bool, builtin.NumberOrText: Scalar,
 }
 
-func (x *index) fromGo(t reflect.Type) *Shape {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return x.fromGo(t.Elem())
-	case reflect.Slice:
-		if t.Elem().Kind() == reflect.Uint8 {
-			return Simple(Text)
-		}
-		return ListOf(x.fromGo(t.Elem()))
-	case reflect.Map:
-		return &Shape{Type: Map, Elem: x.fromGo(t.Elem())}
-	case reflect.Struct:
-		if s, ok := ownEncoding[t.Name()]; ok {
-			return s
-		}
-		return x.fromStruct(t)
-	case reflect.String:
-		return Simple(Text)
-	case reflect.Bool:
-		return Simple(Bool)
-	case reflect.Int, reflect.Int32, reflect.Int64:
-		return Simple(Integer)
-	}
-	return nil
-}
-
-func (x *index) fromStruct(t reflect.Type) *Shape {
-	if s, ok := x.types[t]; ok {
+func (x *index) fromType(t *builtin.Type) *Shape {
+	if s, known := x.types[t]; known {
 		return s
 	}
-	s := Struct(t.Name(), map[string]*Shape{})
-	x.types[t], x.names[t.Name()] = s, cmp.Or(x.names[t.Name()], s)
-	for f := range t.Fields() {
-		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if field := x.fromGo(f.Type); name != "" && name != "-" {
-			s.Fields[name] = field
-		} else if f.Anonymous && field != nil {
-			maps.Copy(s.Fields, field.Fields)
+	switch t.Form {
+	case builtin.List:
+		return ListOf(x.fromType(t.Elem))
+	case builtin.Map:
+		return &Shape{Type: Map, Elem: x.fromType(t.Elem)}
+	case builtin.Struct:
+		s := Struct(t.Name, map[string]*Shape{})
+		x.types[t] = s
+		for name, field := range t.Fields {
+			s.Fields[name] = x.fromType(field.Type)
 		}
+		return s
 	}
-	return s
+	return Simple(scalarForms[t.Form])
 }

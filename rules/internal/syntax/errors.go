@@ -36,6 +36,9 @@ func (p Pos) Text() string {
 	return (*p.lines)[p.Line-1]
 }
 
+// maxColumn is how far into a line places are exact. Finding one takes time that grows with its column.
+const maxColumn = 2000
+
 // After returns the place of what follows text, which starts at p. YAML folds
 // and indents white space, so only the other characters are counted.
 func After(p Pos, text string) Pos {
@@ -45,17 +48,23 @@ func After(p Pos, text string) Pos {
 			skip++
 		}
 	}
-	for at := p; p.lines != nil && at.Line <= len(*p.lines); at.Line, at.Column = at.Line+1, 1 {
+	if p.lines == nil || p.Column > maxColumn {
+		return p
+	}
+	for at := p; at.Line <= len(*p.lines); at.Line++ {
 		column := 0
 		for _, r := range at.Text() {
-			if column++; column < at.Column || unicode.IsSpace(r) {
+			column++
+			if column < at.Column || unicode.IsSpace(r) {
 				continue
 			}
-			if skip--; skip < 0 {
+			if skip == 0 {
 				at.Column = column
 				return at
 			}
+			skip--
 		}
+		at.Column = 1
 	}
 	return p
 }
@@ -72,8 +81,14 @@ func (e *Error) Unwrap() error { return e.Err }
 // Errors is every problem that one load found.
 type Errors []*Error
 
+// maxErrors is more than anyone reads, and keeps a file that is wrong throughout quick to refuse.
+const maxErrors = 1000
+
 // Addf records a problem, unless it is known already.
 func (l *Errors) Addf(at Pos, format string, args ...any) {
+	if len(*l) >= maxErrors {
+		return
+	}
 	next := &Error{Pos: at, Err: fmt.Errorf(format, args...)}
 	if !slices.ContainsFunc(*l, func(e *Error) bool { return e.Pos == at && e.Err.Error() == next.Err.Error() }) {
 		*l = append(*l, next)

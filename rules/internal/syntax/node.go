@@ -44,7 +44,7 @@ func (n *Node) Text() string {
 }
 
 // IsNull reports whether n is missing or null.
-func (n *Node) IsNull() bool { return n == nil || n.Kind == Scalar && n.Value == nil }
+func (n *Node) IsNull() bool { return n == nil || (n.Kind == Scalar && n.Value == nil) }
 
 // Get returns the value of a map's key, or nil.
 func (n *Node) Get(key string) *Node {

@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"math"
@@ -11,35 +10,33 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // The limits keep a hostile file, such as an alias bomb, cheap to refuse.
 const (
 	maxNodes = 200_000
 	maxDepth = 100
+	maxText  = 8 << 20
 )
 
-// Parser reads the files of one load, which share a budget of nodes.
+// Parser reads the files of one load, which share its limits.
 type Parser struct {
 	Errors *Errors
 
-	nodes int
-	file  Pos
+	file Pos
+	// nodes and text count what has been read, with aliases expanded.
+	nodes, text int
+	overLimit   bool
 }
 
 // Parse returns the documents of a file, less the empty ones. It takes UTF-8
 // or UTF-16, with any line ending.
 func (p *Parser) Parse(name string, data []byte) []*Node {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		p.Errors.Addf(Pos{File: name}, "the file is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8")
+	clean, err := Decode(data)
+	if err != nil {
+		p.Errors.Addf(Pos{File: name}, "the file is %w", err)
 		return nil
 	}
-	// Files that were joined bring their byte-order marks along.
-	clean := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text))
 	lines := strings.Split(clean, "\n")
 	p.file = Pos{File: name, lines: &lines}
 
@@ -52,7 +49,8 @@ func (p *Parser) Parse(name string, data []byte) []*Node {
 			}
 			return docs
 		}
-		if n := p.convert(doc.Content[0], 0); p.nodes <= maxNodes && !n.IsNull() {
+		n := p.convert(doc.Content[0], 0)
+		if !p.overLimit && !n.IsNull() {
 			docs = append(docs, n)
 		}
 	}
@@ -65,7 +63,10 @@ var (
 )
 
 // Text copied from a web page may have a no-break space where YAML needs a space.
-var noBreakAfterKey = regexp.MustCompile(`^[- ]*[\w$./-]+:\x{a0}`)
+var (
+	noBreakAfterKey = regexp.MustCompile(`^[- ]*[\w$./-]+:\x{a0}`)
+	badIndent       = regexp.MustCompile(`^ *[\t\x{a0}]`)
+)
 
 const noBreakMessage = "a no-break space follows the colon; type a plain space"
 
@@ -73,7 +74,8 @@ func (p *Parser) syntaxError(err error) {
 	at, message := p.file, err.Error()
 	if m := yamlError.FindStringSubmatch(message); m != nil {
 		at.Line, _ = strconv.Atoi(m[1])
-		at.Line, message = max(at.Line, 1), message[len(m[0]):]
+		at.Line = max(at.Line, 1)
+		message = message[len(m[0]):]
 	}
 	for near := at; near.Line > max(at.Line-2, 0); near.Line-- {
 		if noBreakAfterKey.MatchString(near.Text()) {
@@ -90,7 +92,7 @@ func (p *Parser) syntaxError(err error) {
 			p.Errors.Addf(near, `YAML cannot read this expression (%s); one that holds ": " or stands inside {…} or […] needs quotes`, message)
 			return
 		}
-		if indent := near.Text()[:len(near.Text())-len(strings.TrimLeft(near.Text(), " \t\u00a0"))]; strings.Trim(indent, " ") != "" {
+		if badIndent.MatchString(near.Text()) {
 			p.Errors.Addf(near, "this line is indented with a tab or a no-break space; use spaces")
 			return
 		}
@@ -98,16 +100,32 @@ func (p *Parser) syntaxError(err error) {
 	p.Errors.Addf(at, "not valid YAML: %s", message)
 }
 
+// OverLimit reports whether a limit has been passed, after which no file gives a document.
+func (p *Parser) OverLimit() bool { return p.overLimit }
+
+// admit counts a node against the limits, and reports the first that is passed.
+func (p *Parser) admit(y *yaml.Node, at Pos, depth int) bool {
+	p.nodes++
+	p.text += len(y.Value)
+	switch {
+	case p.overLimit:
+	case p.nodes > maxNodes:
+		p.Errors.Addf(at, "more than %d YAML nodes once aliases are expanded; share text through defs instead", maxNodes)
+	case p.text > maxText:
+		p.Errors.Addf(at, "more than 8 MiB of text once aliases are expanded; share text through let instead")
+	case depth > maxDepth:
+		p.Errors.Addf(at, "YAML is nested more than %d levels deep", maxDepth)
+	default:
+		return true
+	}
+	p.overLimit = true
+	return false
+}
+
 func (p *Parser) convert(y *yaml.Node, depth int) *Node {
 	n := &Node{Pos: p.file}
 	n.Pos.Line, n.Pos.Column = y.Line, y.Column
-	if p.nodes++; p.nodes == maxNodes+1 {
-		p.Errors.Addf(n.Pos, "more than %d YAML nodes once aliases are expanded; share text through defs instead", maxNodes)
-	} else if depth > maxDepth && p.nodes <= maxNodes {
-		p.Errors.Addf(n.Pos, "YAML is nested more than %d levels deep", maxDepth)
-		p.nodes = maxNodes + 1
-	}
-	if p.nodes > maxNodes {
+	if !p.admit(y, n.Pos, depth) {
 		return n
 	}
 	if y.Tag != "" && !strings.HasPrefix(y.Tag, "!!") {
@@ -133,10 +151,12 @@ func (p *Parser) convert(y *yaml.Node, depth int) *Node {
 func (p *Parser) fields(n *Node, y *yaml.Node, depth int) {
 	seen := map[string]Pos{}
 	var merged []*Node
-	for i := 0; i < len(y.Content) && p.nodes <= maxNodes; i += 2 {
-		key, value := p.convert(y.Content[i], depth), p.convert(y.Content[i+1], depth)
+	for i := 0; i < len(y.Content) && !p.overLimit; i += 2 {
+		key := p.convert(y.Content[i], depth)
+		value := p.convert(y.Content[i+1], depth)
 		if y.Content[i].Tag == "!!merge" {
-			merged = append(append(merged, value), value.Items...)
+			merged = append(merged, value)
+			merged = append(merged, value.Items...)
 			continue
 		}
 		if key.Kind != Scalar {
@@ -171,7 +191,8 @@ func (p *Parser) scalar(n *Node, y *yaml.Node) {
 	case y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		n.TextPos.Column++
 	default:
-		if n.Plain = true; noBreakAfterKey.MatchString(y.Value) {
+		n.Plain = true
+		if noBreakAfterKey.MatchString(y.Value) {
 			p.Errors.Addf(n.Pos, noBreakMessage)
 		}
 	}
@@ -185,7 +206,8 @@ func (p *Parser) scalar(n *Node, y *yaml.Node) {
 		n.Value, err = decode[int64](y)
 	case "!!float":
 		var f float64
-		if f, err = decode[float64](y); math.IsInf(f, 0) || math.IsNaN(f) {
+		f, err = decode[float64](y)
+		if math.IsInf(f, 0) || math.IsNaN(f) {
 			err = strconv.ErrRange
 		}
 		n.Value = f

@@ -15,8 +15,10 @@ type Compiler struct {
 	Mentions Uses
 
 	programs map[string]*program
-	uses     Uses // of the tree being compiled
-	trial    *run // evaluates constants
+	uses     Uses        // of the tree being compiled
+	trial    *run        // evaluates constants
+	hiding   []string    // the built-in functions whose name some def has
+	late     *syntax.Pos // where a tree of CompileLate counts as standing
 }
 
 // NewScope returns the outermost scope of a new Compiler, which reports to errs.
@@ -64,7 +66,7 @@ func (c *Compiler) compileBinding(b *Binding, usedAt syntax.Pos) bool {
 	}
 	b.compiling = true
 	b.tree = scope.Compile(b.body)
-	b.tree.optional = mayBeAbsent(b.tree.root)
+	b.tree.optional = !b.given && mayBeAbsent(b.tree.root)
 	b.compiling = false
 	if b.Role == Let {
 		b.value, _ = scope.try(b.tree)
@@ -106,7 +108,7 @@ type forms struct {
 var (
 	formKey   = regexp.MustCompile(`^\$[a-zA-Z]+$`)
 	bodyForms = []string{"$do", "$then", "$first", "$splice", "$merge", "$pipe", "$patch"}
-	allForms  = append([]string{"$for", "$let", "$if", "$else", "$as"}, bodyForms...)
+	allForms  = append([]string{"$for", "$given", "$let", "$if", "$else", "$as"}, bodyForms...)
 )
 
 func (c *Compiler) readForms(n *syntax.Node) forms {
@@ -129,7 +131,7 @@ func (c *Compiler) readForms(n *syntax.Node) forms {
 	return m
 }
 
-// heads compiles $for, $let and $if, in that order, around the body.
+// heads compiles $for, $given, $let and $if, in that order, around the body.
 func (c *Compiler) heads(m forms, s *Scope, at position) node {
 	take := func(form string) *syntax.Node {
 		n := m.form[form]
@@ -139,6 +141,9 @@ func (c *Compiler) heads(m forms, s *Scope, at position) node {
 	if n := take("$for"); n != nil {
 		loop := c.loop(n, s)
 		return &repeat{m.place, loop, c.heads(m, loop.Scope, at)}
+	}
+	if n := take("$given"); n != nil {
+		return c.given(s.lets(n), m, s, at)
 	}
 	if n := take("$let"); n != nil {
 		inner := s.Child()
@@ -158,6 +163,24 @@ func (c *Compiler) heads(m forms, s *Scope, at position) node {
 		choice.otherwise = c.branch(choice.elseDead, func() node { return c.compile(otherwise, s, at) })
 	}
 	return choice
+}
+
+// given compiles each name of a $given as a $let, around an $if that asks whether it has a value.
+func (c *Compiler) given(names []*Binding, m forms, s *Scope, at position) node {
+	if len(names) == 0 {
+		return c.heads(m, s, at)
+	}
+	b := names[0]
+	b.given = true
+	b.Used = true
+	// It is compiled before it is declared, so that it can hide the optional whose value it names.
+	b.scope = s
+	c.compileBinding(b, b.Pos)
+	c.uses.Add(b.tree.uses)
+	inner := s.Child()
+	inner.declare(b)
+	body := &choice{place: m.place, condition: &presence{place{b.Pos}, b}, then: c.given(names[1:], m, inner, at)}
+	return &local{m.place, inner, body}
 }
 
 func (c *Compiler) condition(n *syntax.Node, s *Scope) node {

@@ -27,16 +27,13 @@ type expression struct {
 var onMethod = &Binding{Name: "on", Role: HostFunction}
 
 func (c *Compiler) expression(text string, at syntax.Pos, s *Scope) node {
-	if c.programs[text] == nil {
-		c.programs[text] = compileProgram(text)
-	}
-	e := &expression{place: place{at}, program: c.programs[text]}
+	e := &expression{place: place{at}, program: c.program(text, at, s)}
 	broken := len(e.problems) > 0
 	for _, p := range e.problems {
 		c.Errors.Addf(e.posOf(p.offset), "%s", p.message)
 	}
 	for _, free := range e.slots {
-		e.bindings = append(e.bindings, s.lookup(free.name, free.function))
+		e.bindings = append(e.bindings, c.resolve(free, at, s))
 	}
 	for _, m := range e.mentions {
 		broken = !c.mention(e, m, s) || broken
@@ -53,30 +50,73 @@ func (c *Compiler) expression(text string, at syntax.Pos, s *Scope) node {
 	return e
 }
 
+// program compiles each text once, for each set of built-in functions that defs hide.
+func (c *Compiler) program(text string, at syntax.Pos, s *Scope) *program {
+	var hidden []string
+	for _, name := range c.hiding {
+		if c.resolve(freeName{name: name, function: true}, at, s) != nil {
+			hidden = append(hidden, name)
+		}
+	}
+	key := strings.Join(hidden, ",") + ":" + text
+	if c.programs[key] == nil {
+		c.programs[key] = compileProgram(text, hidden)
+	}
+	return c.programs[key]
+}
+
+// resolve returns what a name stands for at a place, or nil.
+func (c *Compiler) resolve(free freeName, at syntax.Pos, s *Scope) *Binding {
+	if c.late == nil {
+		return s.lookup(free.name, free.function, at.File)
+	}
+	if b := s.lookup(free.name, free.function, c.late.File); b != nil {
+		return b
+	}
+	// Someone who tries an expression may look into any file.
+	if kept := s.kept(free.name, free.function); len(kept) == 1 {
+		return kept[0]
+	}
+	return nil
+}
+
+// unknown reports a name that stands for nothing.
+func (c *Compiler) unknown(e *expression, free freeName, at syntax.Pos, s *Scope) {
+	kept := s.kept(free.name, free.function)
+	visible := s.visible(free.function, at.File)
+	_, isBuiltIn := functionNames()[free.name]
+	switch {
+	case len(kept) > 1 && c.late != nil:
+		c.Errors.Addf(at, "%s and %s each have a %q of their own; name a rule of one with --rule", kept[0].file, kept[1].file, free.name)
+	case len(kept) > 0:
+		c.Errors.Addf(at, "%q stays in its file (%s); to use it here, add it to public there", free.name, kept[0].Pos)
+	case free.function && isBuiltIn:
+		c.Errors.Addf(at, "%s is a method; write value.%[1]s(…)", free.name)
+	case free.function:
+		known := slices.AppendSeq(visible, maps.Keys(functionNames()))
+		c.Errors.Addf(at, "unknown function %q%s", free.name, syntax.Suggest(free.name, known))
+	case free.name == strings.ToUpper(free.name):
+		c.Errors.Addf(at, "unknown name %q; if the text is for a shell, write $${%s}", free.name, strings.TrimSpace(e.text))
+	default:
+		c.Errors.Addf(at, "unknown name %q%s", free.name, syntax.Suggest(free.name, visible))
+	}
+}
+
 // mention checks one use of a name, and records it.
 func (c *Compiler) mention(e *expression, m mention, s *Scope) bool {
-	b, free, at := e.bindings[m.slot], e.slots[m.slot], e.posOf(m.offset)
+	b := e.bindings[m.slot]
+	free := e.slots[m.slot]
+	at := e.posOf(m.offset)
 	switch {
-	case b == nil && free.function:
-		known := slices.AppendSeq(s.visible(true), maps.Keys(functionNames()))
-		if _, isMethod := functionNames()[free.name]; isMethod {
-			c.Errors.Addf(at, "%s is a method; write value.%[1]s(…)", free.name)
-		} else {
-			c.Errors.Addf(at, "unknown function %q%s", free.name, syntax.Suggest(free.name, known))
-		}
-		return false
 	case b == nil:
-		hint := syntax.Suggest(free.name, s.visible(false))
-		if free.name == strings.ToUpper(free.name) {
-			hint = fmt.Sprintf("; if the text is for a shell, write $${%s}", strings.TrimSpace(e.text))
-		}
-		c.Errors.Addf(at, "unknown name %q%s", free.name, hint)
+		c.unknown(e, free, at, s)
 		return false
 	case free.function && m.arity != b.arity:
 		c.Errors.Addf(at, "%s takes %s, not %d", b.Name, arguments(b.arity), m.arity)
 		return false
 	}
 	b.Used = true
+	b.Shared = b.Shared || at.File != b.Pos.File
 	use := Use{Binding: b, Field: m.field, Sub: m.sub}
 	if b.Role == Let || b.Role == Def || b.Role == Local {
 		use = Use{Binding: b}

@@ -95,6 +95,14 @@ func (f *Frame) of(s *Scope) *Frame {
 }
 
 func (f *Frame) read(b *Binding) (any, error) {
+	value, err := f.valueOf(b)
+	if inner, ok := present(value); b.given && ok {
+		value = inner
+	}
+	return value, err
+}
+
+func (f *Frame) valueOf(b *Binding) (any, error) {
 	switch {
 	case b.value != nil:
 		return b.value, nil

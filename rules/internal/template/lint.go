@@ -153,6 +153,9 @@ func (l *Linter) node(n node, want *shape.Shape) *shape.Shape {
 		return l.literal(n, want)
 	case *expression:
 		return walk{l, n, nil}.expr(n.ast.Expr(), want)
+	case *presence:
+		l.node(n.name.tree.root, nil)
+		return shape.Simple(shape.Bool)
 	case *text:
 		return l.text(n, want)
 	case *object:

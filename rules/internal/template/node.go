@@ -59,6 +59,11 @@ type (
 		condition, then, otherwise node
 		thenDead, elseDead         bool
 	}
+	// presence is whether a name of $given has a value.
+	presence struct {
+		place
+		name *Binding
+	}
 	// repeat is $for.
 	repeat struct {
 		place
@@ -86,6 +91,12 @@ func (*invalid) eval(*Frame) (any, error)    { return nil, ErrInvalid }
 func (n *literal) eval(*Frame) (any, error)  { return n.value, nil }
 func (n *local) eval(f *Frame) (any, error)  { return n.body.eval(n.scope.Enter(f)) }
 func (n *splice) eval(f *Frame) (any, error) { return n.list.eval(f) }
+
+func (n *presence) eval(f *Frame) (any, error) {
+	value, err := f.read(n.name)
+	_, ok := present(value)
+	return ok, err
+}
 
 func (n *object) eval(f *Frame) (any, error) {
 	out := make(map[string]any, len(n.entries))

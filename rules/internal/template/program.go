@@ -48,14 +48,16 @@ type problem struct {
 	message string
 }
 
-func compileProgram(text string) *program {
-	p, env := &program{text: text}, environment()
+// compileProgram compiles an expression. hidden names the built-in functions that a def stands in for.
+func compileProgram(text string, hidden []string) *program {
+	p := &program{text: text}
+	env := environment()
 	parsed, issues := env.Parse(text)
 	if p.report(issues) {
 		return p
 	}
 	p.ast = parsed.NativeRep()
-	r := rewriter{program: p, factory: ast.NewExprFactory(), lastID: ast.MaxID(p.ast)}
+	r := rewriter{program: p, hidden: hidden, factory: ast.NewExprFactory(), lastID: ast.MaxID(p.ast)}
 	r.visit(p.ast.Expr(), nil, nil)
 	if len(p.slots) > maxNames {
 		p.problems = append(p.problems, problem{message: fmt.Sprintf("the expression uses more than %d names; split it with $let", maxNames)})
@@ -107,6 +109,7 @@ func (p *program) offset(id int64) int {
 // rewriter turns the free names of an expression into slots.
 type rewriter struct {
 	*program
+	hidden  []string
 	factory ast.ExprFactory
 	lastID  int64
 }
@@ -156,7 +159,7 @@ func (r *rewriter) call(e ast.Expr, bound, path []string) {
 	r.visitAll(args, bound)
 	_, known := functionNames()[name]
 	switch {
-	case !c.IsMemberFunction() && !isGlobalFunction(name):
+	case !c.IsMemberFunction() && (!isGlobalFunction(name) || slices.Contains(r.hidden, name)):
 		at := max(r.offset(e.ID())-len(name), 0)
 		function := r.slot(freeName{name: name, function: true}, mention{offset: at, arity: len(args)})
 		e.SetKindCase(r.factory.NewCall(0, callFunction, function, r.factory.NewList(r.id(), args, nil)))

@@ -4,7 +4,6 @@
 package template
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -33,12 +32,16 @@ type Binding struct {
 	Pos  syntax.Pos
 	// Used reports whether any expression names it, even in a dead branch.
 	Used bool
+	// Listed says that public names it, and Shared that another file uses it.
+	Listed, Shared bool
 
+	file  string // the only one that sees it; empty for all
 	scope *Scope
 	slot  int
 	arity int
 	value any   // of a Constant
 	over  node  // what a loop variable ranges over
+	given bool  // the Let holds the value itself, and is read only where there is one
 	keyed bool  // the loop variable takes the values of a map too
 	tree  *Tree // of a Let or a Def, once compiled
 
@@ -52,15 +55,25 @@ type Binding struct {
 type Scope struct {
 	c         *Compiler
 	parent    *Scope
-	variables map[string]*Binding
-	functions map[string]*Binding
+	names     map[key]*Binding
 	order     []*Binding
 	constants *Frame
 }
 
+// key finds a Binding in its Scope.
+type key struct {
+	name     string
+	function bool
+	file     string
+}
+
+func (b *Binding) key() key {
+	return key{name: b.Name, function: b.Role == Def || b.Role == HostFunction, file: b.file}
+}
+
 // Child returns a new scope inside s.
 func (s *Scope) Child() *Scope {
-	return &Scope{c: s.c, parent: s, variables: map[string]*Binding{}, functions: map[string]*Binding{}}
+	return &Scope{c: s.c, parent: s, names: map[key]*Binding{}}
 }
 
 // Bindings returns the names declared in s itself, in order.
@@ -91,19 +104,68 @@ func (s *Scope) Constant(name string, value any) {
 
 // Let declares the names of a let map. They are compiled when first used, or by Finish.
 func (s *Scope) Let(n *syntax.Node) {
+	for _, b := range s.lets(n) {
+		s.declare(b)
+	}
+}
+
+// Defs declares the functions of a defs map.
+func (s *Scope) Defs(n *syntax.Node) {
+	for _, b := range s.defs(n) {
+		s.declare(b)
+	}
+}
+
+// Library declares the lets and defs of a Bundle or a Library. With a list of
+// public names, only their own file sees the others.
+func (s *Scope) Library(let, defs, public *syntax.Node) {
+	bindings := slices.Concat(s.lets(let), s.defs(defs))
+	if public != nil {
+		s.keepInFile(bindings, public)
+	}
+	for _, b := range bindings {
+		s.declare(b)
+	}
+}
+
+// keepInFile confines the bindings that public does not list.
+func (s *Scope) keepInFile(bindings []*Binding, public *syntax.Node) {
+	if public.Kind != syntax.List {
+		s.c.Errors.Addf(public.Pos, "public is a list of the names that other files may use, such as [labels], or []")
+		return
+	}
+	var declared, listed []string
+	for _, b := range bindings {
+		declared = append(declared, b.Name)
+	}
+	for _, item := range public.Items {
+		listed = append(listed, item.Text())
+		if !slices.Contains(declared, item.Text()) {
+			s.c.Errors.Addf(item.Pos, "this document has no let or def %q%s", item.Text(), syntax.Suggest(item.Text(), declared))
+		}
+	}
+	for _, b := range bindings {
+		b.Listed = slices.Contains(listed, b.Name)
+		if !b.Listed {
+			b.file = b.Pos.File
+		}
+	}
+}
+
+func (s *Scope) lets(n *syntax.Node) (lets []*Binding) {
 	for _, f := range s.c.fields(n, "names and their values") {
 		if strings.Contains(f.Name(), "(") {
 			s.c.Errors.Addf(f.Key.Pos, "%s has parameters; move it to defs", f.Name())
 			continue
 		}
-		s.declare(&Binding{Name: f.Name(), Role: Let, Pos: f.Key.Pos, body: f.Value})
+		lets = append(lets, &Binding{Name: f.Name(), Role: Let, Pos: f.Key.Pos, body: f.Value})
 	}
+	return lets
 }
 
 var signature = regexp.MustCompile(`^(\w+)\((.*)\)$`)
 
-// Defs declares the functions of a defs map.
-func (s *Scope) Defs(n *syntax.Node) {
+func (s *Scope) defs(n *syntax.Node) (defs []*Binding) {
 	for _, f := range s.c.fields(n, "functions, such as name(a, b)") {
 		m := signature.FindStringSubmatch(f.Name())
 		if m == nil {
@@ -115,8 +177,9 @@ func (s *Scope) Defs(n *syntax.Node) {
 			def.inner.declare(&Binding{Name: name, Role: Local, Pos: f.Key.Pos})
 		}
 		def.arity = len(def.inner.order)
-		s.declare(def)
+		defs = append(defs, def)
 	}
+	return defs
 }
 
 // Finish compiles the lets and defs that nothing has used, to report their errors too.
@@ -134,51 +197,79 @@ var (
 	identifier = regexp.MustCompile(`^[a-zA-Z_][a-zA-Z0-9_]*$`)
 	celWords   = strings.Fields(`as break const continue else false for function if import in let loop namespace null
 		package return true var void while`)
-	engineWords = []string{"self", "params", "operon", "sources", "steps", "it"}
+	// A def hides any other function of its name, so that a new built-in one breaks no bundle.
+	celFunctions = strings.Fields("bool bytes double duration dyn fail has int matches size string timestamp type uint")
+	engineWords  = []string{"self", "params", "operon", "sources", "steps", "it"}
 )
 
 // declare adds a name that the author chose.
 func (s *Scope) declare(b *Binding) {
-	first := s.table(b.Role == Def)[b.Name]
+	isDef := b.Role == Def
+	first := s.find(b.Name, isDef, b.Pos.File)
+	isBuiltIn := (isDef && slices.Contains(celFunctions, b.Name)) || (first != nil && first.Pos.Line == 0)
+	// A name that stays in its file may be one that another file has made public.
+	hides := first != nil && b.file != "" && first.Pos.File != b.file
 	switch {
 	case !identifier.MatchString(b.Name):
 		s.c.Errors.Addf(b.Pos, "%q is no name that an expression can use; use letters, digits and _", b.Name)
-	case slices.Contains(celWords, b.Name), b.Role != Def && (typeNames[b.Name] || slices.Contains(engineWords, b.Name)):
+	case slices.Contains(celWords, b.Name), !isDef && (typeNames[b.Name] || slices.Contains(engineWords, b.Name)):
 		s.c.Errors.Addf(b.Pos, "%q is a reserved word; choose another name", b.Name)
-	case b.Role == Def && isGlobalFunction(b.Name), first != nil && first.Pos.Line == 0:
+	case isBuiltIn:
 		s.c.Errors.Addf(b.Pos, "%q is built in; choose another name", b.Name)
-	case first != nil:
+	case first != nil && !hides:
 		s.c.Errors.Addf(b.Pos, "%q is already defined at %s", b.Name, first.Pos)
 	default:
 		s.add(b)
+		if isDef && isGlobalFunction(b.Name) && !slices.Contains(s.c.hiding, b.Name) {
+			s.c.hiding = append(s.c.hiding, b.Name)
+		}
 	}
 }
 
 func (s *Scope) add(b *Binding) {
-	b.scope, b.slot = s, len(s.order)
-	s.table(b.Role == Def || b.Role == HostFunction)[b.Name] = b
+	b.scope = s
+	b.slot = len(s.order)
+	s.names[b.key()] = b
 	s.order = append(s.order, b)
 }
 
-func (s *Scope) table(functions bool) map[string]*Binding {
-	if functions {
-		return s.functions
+// find returns the Binding of s itself that a name stands for in a file.
+func (s *Scope) find(name string, function bool, file string) *Binding {
+	if own := s.names[key{name: name, function: function, file: file}]; own != nil {
+		return own
 	}
-	return s.variables
+	return s.names[key{name: name, function: function}]
 }
 
-func (s *Scope) lookup(name string, function bool) *Binding {
+// lookup returns what a name stands for in a file, or nil.
+func (s *Scope) lookup(name string, function bool, file string) *Binding {
 	for ; s != nil; s = s.parent {
-		if b := s.table(function)[name]; b != nil {
+		if b := s.find(name, function, file); b != nil {
 			return b
 		}
 	}
 	return nil
 }
 
-func (s *Scope) visible(functions bool) (names []string) {
+// kept returns the bindings of a name that stay in their files.
+func (s *Scope) kept(name string, function bool) (found []*Binding) {
 	for ; s != nil; s = s.parent {
-		names = slices.AppendSeq(names, maps.Keys(s.table(functions)))
+		for _, b := range s.order {
+			if b.file != "" && b.key() == (key{name: name, function: function, file: b.file}) {
+				found = append(found, b)
+			}
+		}
+	}
+	return found
+}
+
+func (s *Scope) visible(functions bool, file string) (names []string) {
+	for ; s != nil; s = s.parent {
+		for k := range s.names {
+			if k.function == functions && (k.file == "" || k.file == file) {
+				names = append(names, k.name)
+			}
+		}
 	}
 	return names
 }

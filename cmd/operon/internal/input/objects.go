@@ -3,7 +3,6 @@
 package input
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,11 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
@@ -104,13 +99,12 @@ func IsStory(name string) bool {
 // Parse returns the objects in YAML or JSON, with lists opened. Values mean
 // what they do to kubectl, for which yes and no are booleans.
 func Parse(file string, data []byte) ([]Object, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
-	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return nil, fmt.Errorf("%s is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8", file)
+	text, err := rules.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w", file, err)
 	}
 	p := parser{}
-	// Files that were joined bring their byte-order marks along.
-	for _, doc := range split(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(text))) {
+	for _, doc := range split(text) {
 		p.document(rules.Pos{File: file, Line: doc.line}, doc.text)
 	}
 	return p.objects, p.errs.Err()

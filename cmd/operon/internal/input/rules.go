@@ -65,6 +65,7 @@ func Load(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error
 	var names []string
 	var errs []error
 	paths := map[string]string{}
+	options.Bundles = rules.Names(folders)
 	for _, folder := range folders {
 		b, err := folder.Load(options)
 		if err != nil {

@@ -69,6 +69,9 @@ func load(paths []string, params map[string]any) ([]*rules.Bundle, error) {
 	folders := input.Rules{Dirs: paths}.Folders()
 	var options rules.Options
 	for _, key := range slices.Sorted(maps.Keys(params)) {
+		if params[key] == nil {
+			continue // back to its default
+		}
 		bundle, name, qualified := strings.Cut(key, ".")
 		if !qualified && len(folders) > 1 {
 			return nil, fmt.Errorf("with several bundles, write the parameter %[1]s as BUNDLE.%[1]s", key)

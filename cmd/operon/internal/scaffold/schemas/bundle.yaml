@@ -107,6 +107,7 @@ anyOf:
         sources: {type: object, description: Kinds of object that expressions may read., additionalProperties: {$ref: "#/definitions/source"}}
         let: *let
         defs: &defs {type: object, description: "Functions, written name(a, b): tree."}
+        public: {type: array, items: {type: string}, description: The lets and defs that other files may use. The rest stay in this file.}
       kind: {enum: [Bundle]}
       name: {type: string, description: A DNS label of at most 40 characters.}
       params: {type: object, description: "The parameters, each an OpenAPI schema.", additionalProperties: {$ref: "#/definitions/parameter"}}
