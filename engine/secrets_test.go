@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -56,6 +57,42 @@ func TestSecretReachesNoMessageOrRecord(t *testing.T) {
 			f.want("Secret/s", "data.token", encoded)
 		})
 	}
+}
+
+func TestPartOfASecretReachesNoMessage(t *testing.T) {
+	const (
+		config = "fromJSON(fromBase64(secrets.get('s').value().data.config))"
+		dsn    = "fromBase64(secrets.get('s').value().data.dsn)"
+		tell   = appRule + "\nstatus: {message: \"${steps.step.message}\"}\nsteps:\n  - name: step\n    "
+	)
+	for name, step := range map[string]string{
+		"a field of its JSON":  "message: m\n    require: ${{'a':true}[" + config + ".token]}",
+		"a piece of a URL":     "message: m\n    require: ${url(" + dsn + ").getHost() != ''}",
+		"what split() gave":    "message: m\n    require: ${{'a':true}[" + dsn + ".split(':')[2]]}",
+		"a part encoded again": "message: m\n    require: ${{'a':true}[toBase64(" + config + ".token)]}",
+		"a refused child":      "apply: {apiVersion: v1, kind: Pod, metadata: {name: p, labels: {x: \"-${" + config + ".token}\"}}}",
+		"an event":             "event: {type: Warning, reason: Odd, message: \"${" + config + ".token} is odd\"}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, engine.SimulationOptions{})
+			f.put("Secret/s", fmt.Sprintf("data: {config: %s, dsn: %s}",
+				base64.StdEncoding.EncodeToString([]byte(`{"user": "app", "token": "`+password+`"}`)),
+				base64.StdEncoding.EncodeToString([]byte("postgres://app:"+password+"/x@db/app"))))
+			f.put("App/a", `spec: {}`)
+			f.wantNoSecret(f.Load(compile(t, "test", tell+step)))
+		})
+	}
+}
+
+func TestMessageKeepsTheWordsOfTheRulesAndOfTheObject(t *testing.T) {
+	f := start(t, appRule+`
+steps:
+  - {name: rules, message: m, require: "${secrets.get('s').hasValue() && self.spec.user}"}
+  - {name: object, message: m, require: "${{'a': true}[self.spec.guess]}"}`)
+	f.put("Secret/s", "data: {dsn: "+base64.StdEncoding.EncodeToString([]byte("user:"+password))+"}")
+	f.put("App/a", `spec: {guess: sword}`)
+	f.wantStep("rules", "failed", `no such key "user"`)
+	f.wantStep("object", "failed", `no such key "sword"`)
 }
 
 func TestSecretReachesNoAdmissionReply(t *testing.T) {

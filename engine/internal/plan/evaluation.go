@@ -60,7 +60,7 @@ type Evaluation struct {
 // New begins an evaluation. subject and self are nil for settings.
 func New(bundle *rules.Bundle, world World, subject *rules.Subject, self map[string]any) *Evaluation {
 	e := &Evaluation{bundle: bundle, world: world, subject: subject, self: self, variables: map[string]any{}}
-	e.texts = slices.Clip(bundle.Secrets)
+	e.Secrets = secretsOf(bundle, self)
 	e.Set("self", self)
 	e.begin()
 	return e

@@ -1,29 +1,37 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/base64"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/operon-dev/operon/engine/internal/object"
+	"github.com/operon-dev/operon/rules"
+	"github.com/operon-dev/operon/rules/redact"
 )
 
 const (
-	redacted = "[redacted]"
-	// minSecret keeps values such as "1" or "no" from blotting out a whole message.
-	minSecret = 4
 	// maxMessage bounds a message; the server may quote a whole object.
 	maxMessage = 2000
+	// maxPublic is how many of the objects that were read are searched for the words of a message.
+	maxPublic = 1000
 )
 
 // Secrets remembers the secret values that an evaluation has met, to keep them out of its messages.
 type Secrets struct {
 	objects []map[string]any
 	texts   []string
-	// found are the other objects that have been read. Their names are no secret, even if a Secret holds one too.
+	decoded *redact.Secrets // of the two; nil until a message needs it
+
+	// What the reader of a message may know anyway: the rules, the object, and those that have been read.
+	files map[string][]byte
+	about map[string]any
 	found [][]*object.Object
+}
+
+// secretsOf returns the secrets of a bundle, for messages about an object or about none.
+func secretsOf(bundle *rules.Bundle, about map[string]any) Secrets {
+	return Secrets{texts: slices.Clip(bundle.Secrets), files: bundle.Folder.Files, about: about}
 }
 
 func isSecret(data map[string]any) bool {
@@ -32,53 +40,98 @@ func isSecret(data map[string]any) bool {
 
 // Conceal remembers an object, if it is a Secret or holds a token.
 func (s *Secrets) Conceal(data map[string]any) {
-	if isSecret(data) {
+	switch {
+	case isSecret(data):
 		s.objects = append(s.objects, data)
-	} else if data["kind"] == "TokenRequest" {
+		s.decoded = nil
+	case data["kind"] == "TokenRequest":
 		s.ConcealText(object.Text(data, "status", "token"))
 	}
 }
 
 // ConcealText remembers one value.
-func (s *Secrets) ConcealText(text string) { s.texts = append(s.texts, text) }
-
-// Redact takes the secret values out of a message, in the forms in which errors quote them.
-func (s *Secrets) Redact(message string) string {
-	values := slices.Clone(s.texts)
-	for _, secret := range s.objects {
-		for key := range object.Map(secret, "data") {
-			encoded := object.Text(secret, "data", key)
-			decoded, _ := base64.StdEncoding.DecodeString(encoded) // if it is not base64, encoded is the value
-			values = append(values, encoded, string(decoded))
-		}
-		for key := range object.Map(secret, "stringData") {
-			values = append(values, object.Text(secret, "stringData", key))
-		}
-	}
-	var forms []string
-	for _, value := range slices.DeleteFunc(values, s.isName) {
-		quoted := strconv.Quote(value)
-		forms = append(forms, value, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(value)))
-		for line := range strings.Lines(value) {
-			forms = append(forms, strings.TrimSpace(line))
-		}
-	}
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	for _, form := range forms {
-		if len(form) >= minSecret {
-			message = strings.ReplaceAll(message, form, redacted)
-		}
-	}
-	if len(message) > maxMessage {
-		message = strings.ToValidUTF8(message[:maxMessage], "") + "…"
-	}
-	return message
+func (s *Secrets) ConcealText(text string) {
+	s.texts = append(s.texts, text)
+	s.decoded = nil
 }
 
-func (s *Secrets) isName(value string) bool {
-	return slices.ContainsFunc(s.found, func(objects []*object.Object) bool {
-		return slices.ContainsFunc(objects, func(o *object.Object) bool { return o.GetName() == value || o.GetNamespace() == value })
-	})
+// Redact takes the secret values, and every part of them, out of a message, and bounds its length.
+func (s *Secrets) Redact(message string) string {
+	if s.decoded == nil {
+		s.decoded = redact.New(s.values()...)
+	}
+	// The first cut leaves room for a secret that lies across the second.
+	message = s.decoded.Redact(shorten(message, 4*maxMessage), redact.Public{IsName: s.isName, Texts: s.publicTexts})
+	return shorten(message, maxMessage)
+}
+
+func shorten(message string, length int) string {
+	if len(message) <= length {
+		return message
+	}
+	return strings.ToValidUTF8(message[:length], "") + "…"
+}
+
+func (s *Secrets) values() []string {
+	values := slices.Clone(s.texts)
+	for _, secret := range s.objects {
+		// A template may put anything there, which the server then quotes in its refusal.
+		values = append(values, redact.Scalars(secret["stringData"])...)
+		for _, encoded := range redact.Scalars(secret["data"]) {
+			values = append(values, encoded)
+			if decoded, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+				values = append(values, string(decoded))
+			}
+		}
+	}
+	return values
+}
+
+// publicObjects yields the object that messages are about, and those that have been read.
+func (s *Secrets) publicObjects(yield func(map[string]any) bool) {
+	if !yield(s.about) {
+		return
+	}
+	for _, objects := range s.found {
+		for _, o := range objects {
+			if !yield(o.Object) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Secrets) isName(text string) bool {
+	for data := range s.publicObjects {
+		if object.Text(data, "metadata", "name") == text || object.Text(data, "metadata", "namespace") == text {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Secrets) publicTexts(yield func(string) bool) {
+	for _, file := range s.files {
+		if !yield(string(file)) {
+			return
+		}
+	}
+	searched := 0
+	for data := range s.publicObjects {
+		searched++
+		if searched > maxPublic {
+			return
+		}
+		for field, value := range data {
+			// A status may have a secret that a rule has put there.
+			if isSecret(data) || field == "status" {
+				continue
+			}
+			if !yield(strings.Join(redact.Scalars(value), "\n")) {
+				return
+			}
+		}
+	}
 }
 
 // maskSecrets blanks the data of every Secret inside a fresh value.
@@ -94,7 +147,7 @@ func maskSecrets(value any) {
 			object.Set(v, nil, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
 			for _, field := range []string{"data", "stringData"} {
 				for key := range object.Map(v, field) {
-					object.Set(v, redacted, field, key)
+					object.Set(v, redact.Mark, field, key)
 				}
 			}
 		}

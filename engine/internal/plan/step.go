@@ -158,7 +158,7 @@ func (i Item) Events() (events []Event, err error) {
 		if kind != "Normal" && kind != "Warning" || reason == "" {
 			return nil, at(i.step.Body, "an event is {type: Normal or Warning, reason, message}")
 		}
-		events = append(events, Event{kind == "Warning", reason, object.Text(m, "message")})
+		events = append(events, Event{kind == "Warning", reason, i.e.Redact(object.Text(m, "message"))})
 	}
 	return events, err
 }
