@@ -52,6 +52,7 @@ type Bundle struct {
 	Admissions []*Admission
 	Sinks      []*Sink
 	CRDs       []map[string]any
+	Rollout    Rollout
 	// Secrets are the values of the parameters that must stay out of messages.
 	Secrets []string
 	// ReadsOtherClusters says that an expression reads a source with on().

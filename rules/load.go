@@ -155,7 +155,7 @@ var (
 // header reads the Bundle and the Libraries, which share one scope.
 func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 	b, scope := l.bundle, l.bundle.scope
-	d := l.section(doc, "a Bundle", documentKeys("name", "params", "when", "sources", "let", "defs", "public")...)
+	d := l.section(doc, "a Bundle", documentKeys("name", "params", "when", "rollout", "sources", "let", "defs", "public")...)
 	if b.Name, b.Description = d.Get("name").Text(), d.Get("description").Text(); !bundleName.MatchString(b.Name) {
 		d.errorf("name", "a Bundle needs a name of at most 40 lower-case letters, digits and dashes")
 	}
@@ -184,6 +184,7 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 		l.table(f.Value, func(n *syntax.Node, scope *template.Scope) { l.source(f.Key, n, scope) })
 	}
 	b.When = d.setting("when", d.condition("when"))
+	b.Rollout = l.rollout(d)
 }
 
 func (l *loader) operon() map[string]any {

@@ -86,7 +86,8 @@ definitions:
       cluster: {description: "{namespace, name, key} of a Secret that holds another cluster's kubeconfig."}
       update: {description: What happens when the template changes., examples: [apply, never, recreate]}
       initial: {description: "Paths that are set at creation, and then belong to others."}
-      keep: {description: "true: operon never deletes the child."}
+      keep: {description: "true: operon never deletes the child. It still goes with its parent."}
+      retain: {description: "true: the child outlives its parent, and the next parent of that name takes it up."}
       shared: {description: "true: several parents may name the child."}
       adopt: {description: "true: take over an object of that name which nothing controls."}
       with: {description: "The edits of patch, or the fields of mark."}
@@ -112,6 +113,15 @@ anyOf:
       name: {type: string, description: A DNS label of at most 40 characters.}
       params: {type: object, description: "The parameters, each an OpenAPI schema.", additionalProperties: {$ref: "#/definitions/parameter"}}
       when: {description: "While false, the whole bundle is off."}
+      rollout:
+        type: object
+        description: How the bundle's new revisions reach its objects.
+        additionalProperties: false
+        properties:
+          waves: {description: "How far each wave reaches before the last; [1, 10%, 50%] by default."}
+          deadline: {description: How long a wave may take to get healthy.}
+          canary: {description: A label selector. The parents that match it are the first wave.}
+          mayDelete: {description: Kinds whose deletion needs no approval.}
   - title: Library
     type: object
     required: [kind]
