@@ -42,13 +42,36 @@ func (w *write) mutate(ctx context.Context, obj, old *unstructured.Unstructured)
 	if err != nil || len(patch) == 0 {
 		return obj, err
 	}
-	if obj, err = patched(obj, types.JSONPatchType, patch); err != nil {
-		return nil, apierrors.NewInternalError(fmt.Errorf("apply the admission webhook's patch: %w", err))
-	}
-	if err := w.checkTarget(obj); err != nil {
+	shown, err := w.shown(obj)
+	if err != nil {
 		return nil, err
 	}
-	return obj, w.model.normalize(obj)
+	mutated, err := patched(shown, types.JSONPatchType, patch)
+	if err != nil {
+		return nil, apierrors.NewInternalError(fmt.Errorf("apply the admission webhook's patch: %w", err))
+	}
+	mutated.Object = asWritten(mutated.Object, shown.Object, obj.Object).(map[string]any)
+	if err := w.checkTarget(mutated); err != nil {
+		return nil, err
+	}
+	return mutated, w.model.normalize(mutated)
+}
+
+// shown returns obj as admission sees it.
+func (r *call) shown(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if !r.kind.is(hasStruct) {
+		return obj, nil
+	}
+	content, err := throughStruct(obj)
+	return &unstructured.Unstructured{Object: content}, err
+}
+
+func (r *call) encodeShown(obj *unstructured.Unstructured) ([]byte, error) {
+	shown, err := r.shown(obj)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(shown.Object)
 }
 
 // review asks the admission hook, and returns its patch. old is nil for a
@@ -64,7 +87,8 @@ func (r *call) review(ctx context.Context, phase Phase, obj, old *unstructured.U
 	if err != nil {
 		return nil, asStatus(err)
 	}
-	switch resp := admit(ctx, req, phase); {
+	resp := admit(ctx, req, phase)
+	switch {
 	case resp == nil:
 		return nil, nil
 	case resp.Allowed:
@@ -75,7 +99,8 @@ func (r *call) review(ctx context.Context, phase Phase, obj, old *unstructured.U
 }
 
 func (r *call) admissionRequest(obj, old *unstructured.Unstructured) (req *admissionv1.AdmissionRequest, err error) {
-	kind, resource := metav1.GroupVersionKind(r.kind.gvk()), metav1.GroupVersionResource(r.Resource)
+	kind := metav1.GroupVersionKind(r.kind.gvk())
+	resource := metav1.GroupVersionResource(r.Resource)
 	subject := cmp.Or(obj, old)
 	uids := counter{"admission", r.kind.key(r.Namespace, cmp.Or(subject.GetName(), subject.GetGenerateName()))}
 	if r.DryRun {
@@ -95,12 +120,12 @@ func (r *call) admissionRequest(obj, old *unstructured.Unstructured) (req *admis
 	}
 	if obj == nil {
 		req.Operation = admissionv1.Delete
-	} else if req.Object.Raw, err = json.Marshal(obj.Object); err != nil {
+	} else if req.Object.Raw, err = r.encodeShown(obj); err != nil {
 		return nil, err
 	}
 	if old == nil {
 		req.Operation = admissionv1.Create
-	} else if req.OldObject.Raw, err = json.Marshal(old.Object); err != nil {
+	} else if req.OldObject.Raw, err = r.encodeShown(old); err != nil {
 		return nil, err
 	}
 	return req, nil

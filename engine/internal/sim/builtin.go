@@ -4,8 +4,6 @@ import (
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/validate/content"
-	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -126,18 +124,6 @@ var builtinGroups = map[schema.GroupVersion][]builtinKind{
 	},
 }
 
-var builtinSelectable = map[string][]string{
-	"Event": {
-		"involvedObject.apiVersion", "involvedObject.kind", "involvedObject.name",
-		"involvedObject.namespace", "involvedObject.uid", "reason", "type",
-	},
-	"Namespace":     {"status.phase"},
-	"Pod":           {"spec.nodeName", "spec.restartPolicy", "spec.schedulerName", "spec.serviceAccountName", "status.phase", "status.podIP"},
-	"ResourceSlice": {"spec.driver", "spec.nodeName"},
-	"Secret":        {"type"},
-	"Service":       {"spec.clusterIP", "spec.type"},
-}
-
 var builtinKinds = sync.OnceValue(func() []*kind {
 	var kinds []*kind
 	for gv, group := range builtinGroups {
@@ -155,38 +141,20 @@ func (b builtinKind) in(gv schema.GroupVersion) *kind {
 		singular:   strings.ToLower(b.kind),
 		shortNames: strings.Fields(b.shortNames),
 		traits:     b.traits | builtin,
-		selectable: builtinSelectable[b.kind],
+		selectable: builtinSelectable[gv.WithKind(b.kind).GroupKind().String()],
 		validName:  builtinNameRule(b.kind),
 	}
 	switch b.kind {
 	case "Deployment", "ReplicaSet", "ReplicationController", "StatefulSet":
 		k.scale = usualScale
 	}
+	if scheme.Scheme.Recognizes(k.gvk()) {
+		k.traits |= hasStruct
+	}
 	return k.withModel(func() (*model, error) {
-		if scheme.Scheme.Recognizes(k.gvk()) {
+		if k.is(hasStruct) {
 			return builtinModel(k)
 		}
 		return schemalessModel(k)
 	})
-}
-
-func builtinNameRule(kind string) validation.ValidateNameFunc {
-	switch kind {
-	case "Namespace", "StatefulSet":
-		return validation.NameIsDNSLabel
-	case "Service":
-		return validation.NameIsDNS1035Label
-	case "APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding",
-		"Event", "IPAddress", "PodDisruptionBudget", "Role", "RoleBinding":
-		return nameIsPathSegment
-	}
-	return validation.NameIsDNSSubdomain
-}
-
-// nameIsPathSegment is the least that a server asks of any name.
-func nameIsPathSegment(name string, prefix bool) []string {
-	if prefix {
-		return content.IsPathSegmentPrefix(name)
-	}
-	return content.IsPathSegmentName(name)
 }

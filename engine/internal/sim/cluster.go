@@ -7,10 +7,10 @@
 // give the same bytes, since names, UIDs and times come from hashes and a fake
 // clock.
 //
-// Built-in kinds get no defaults, and no validation beyond their metadata and
-// the types of their fields. Namespaces need not exist, lists come in one page,
-// versions of a kind differ only in apiVersion, and foreground deletion acts as
-// background deletion.
+// Built-in kinds get no defaults, and no validation beyond the types of their
+// fields, the names and labels in them, and a few immutable fields. Namespaces
+// need not exist, lists come in one page, and versions of a kind differ only in
+// apiVersion.
 package sim
 
 import (
@@ -44,6 +44,7 @@ type Cluster struct {
 	revision  uint64
 	tables    map[schema.GroupResource]*table
 	owned     map[types.UID]sets.Set[key] // dependents, by their owner's UID
+	byUID     map[types.UID]key
 	deleted   sets.Set[types.UID]
 	counters  map[counter]int
 	holds     map[schema.GroupResource]int
@@ -58,6 +59,7 @@ func New() *Cluster {
 		revision: firstRevision,
 		tables:   map[schema.GroupResource]*table{},
 		owned:    map[types.UID]sets.Set[key]{},
+		byUID:    map[types.UID]key{},
 		deleted:  sets.New[types.UID](),
 		counters: map[counter]int{},
 		holds:    map[schema.GroupResource]int{},
@@ -73,7 +75,7 @@ func (c *Cluster) Clock() *clocktesting.FakeClock { return c.clock }
 
 func (c *Cluster) now() metav1.Time { return metav1.NewTime(c.clock.Now().Truncate(time.Second)) }
 
-// Objects returns a copy of every stored object, sorted by kind, namespace and name.
+// Objects returns a copy of every object as it was written, sorted by kind, namespace and name.
 func (c *Cluster) Objects() []*unstructured.Unstructured {
 	var objs []*unstructured.Unstructured
 	c.mu.Lock()

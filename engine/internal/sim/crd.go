@@ -113,6 +113,7 @@ func (s *definitionSpec) kind(v definitionVersion) *kind {
 		singular:   cmp.Or(s.Names.Singular, strings.ToLower(s.Names.Kind)),
 		shortNames: s.Names.ShortNames,
 		traits:     custom | hasGeneration,
+		selectable: map[string]selectable{},
 		validName:  validation.NameIsDNSSubdomain,
 	}
 	if s.Scope == apiextensionsv1.NamespaceScoped {
@@ -128,7 +129,7 @@ func (s *definitionSpec) kind(v definitionVersion) *kind {
 		}
 	}
 	for _, f := range v.SelectableFields {
-		k.selectable = append(k.selectable, strings.TrimPrefix(f.JSONPath, "."))
+		k.selectable[strings.TrimPrefix(f.JSONPath, ".")] = selectable{}
 	}
 	return k.withModel(func() (*model, error) {
 		if v.Schema.OpenAPIV3Schema == nil {

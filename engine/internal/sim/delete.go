@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 )
 
@@ -24,7 +23,8 @@ func (r *call) delete(ctx context.Context, opts metav1.DeleteOptions) error {
 }
 
 func (r *call) deleteOnce(ctx context.Context, opts metav1.DeleteOptions) error {
-	c, id := r.cluster, r.key()
+	c := r.cluster
+	id := r.key()
 	stored := c.stored(id)
 	if stored == nil {
 		return r.notFound()
@@ -52,14 +52,48 @@ func (r *call) deleteOnce(ctx context.Context, opts metav1.DeleteOptions) error 
 	if c.getLocked(id) != stored {
 		return errOvertaken
 	}
-	policy := ptr.Deref(opts.PropagationPolicy, "")
-	if policy == metav1.DeletePropagationOrphan || policy == "" && r.kind.is(orphansByDefault) {
-		for _, dependent := range c.dependentsLocked(stored.GetUID()) {
-			c.disownLocked(dependent, func(ref metav1.OwnerReference) bool { return ref.UID == stored.GetUID() })
+	policy := metav1.DeletePropagationBackground
+	if r.kind.is(orphansByDefault) {
+		policy = metav1.DeletePropagationOrphan
+	}
+	c.deleteLocked(id, ptr.Deref(opts.PropagationPolicy, policyOf(stored, policy)))
+	return nil
+}
+
+// policyFinalizers has the finalizer by which each policy asks the garbage collector for work.
+var policyFinalizers = map[metav1.DeletionPropagation]string{
+	metav1.DeletePropagationForeground: metav1.FinalizerDeleteDependents,
+	metav1.DeletePropagationOrphan:     metav1.FinalizerOrphanDependents,
+}
+
+// policyOf returns the policy that an object's finalizers ask for, if any.
+func policyOf(obj *unstructured.Unstructured, otherwise metav1.DeletionPropagation) metav1.DeletionPropagation {
+	for policy, finalizer := range policyFinalizers { // validation admits only one of them
+		if slices.Contains(obj.GetFinalizers(), finalizer) {
+			return policy
 		}
 	}
-	c.deleteLocked(id)
-	return nil
+	return otherwise
+}
+
+// finalizersFor returns obj's finalizers, with that of the policy in place of any other policy's.
+func finalizersFor(obj *unstructured.Unstructured, policy metav1.DeletionPropagation) []string {
+	finalizers := obj.GetFinalizers()
+	for other, finalizer := range policyFinalizers {
+		if other != policy {
+			finalizers = slices.DeleteFunc(finalizers, func(name string) bool { return name == finalizer })
+		} else if !slices.Contains(finalizers, finalizer) {
+			finalizers = append(finalizers, finalizer)
+		}
+	}
+	return finalizers
+}
+
+func setFinalizers(obj *unstructured.Unstructured, finalizers []string) {
+	if len(finalizers) == 0 {
+		finalizers = nil // removes the field
+	}
+	obj.SetFinalizers(finalizers)
 }
 
 func deleting(obj *unstructured.Unstructured) bool {
@@ -67,26 +101,34 @@ func deleting(obj *unstructured.Unstructured) bool {
 }
 
 // deleteLocked removes an object, or marks it if finalizers or contents hold it back.
-func (c *Cluster) deleteLocked(id key) {
+func (c *Cluster) deleteLocked(id key, policy metav1.DeletionPropagation) {
 	stored := c.getLocked(id)
-	if stored == nil || deleting(stored) && !c.finishedLocked(id, stored) {
+	if stored == nil {
 		return
 	}
+	finalizers := finalizersFor(stored, policy)
 	contents := slices.SortedFunc(c.contentsLocked(id), compareKeys)
-	if len(stored.GetFinalizers()) == 0 && len(contents) == 0 {
+	if len(finalizers) == 0 && len(contents) == 0 {
 		c.removeLocked(id)
 		return
 	}
+	if deleting(stored) && slices.Equal(finalizers, stored.GetFinalizers()) {
+		return
+	}
 	obj := stored.DeepCopy()
-	obj.SetDeletionTimestamp(new(c.now()))
-	obj.SetDeletionGracePeriodSeconds(new(int64(0)))
-	if generation := obj.GetGeneration(); generation > 0 {
-		obj.SetGeneration(generation + 1)
+	setFinalizers(obj, finalizers)
+	if !deleting(obj) {
+		obj.SetDeletionTimestamp(new(c.now()))
+		obj.SetDeletionGracePeriodSeconds(new(int64(0)))
+		if generation := obj.GetGeneration(); generation > 0 {
+			obj.SetGeneration(generation + 1)
+		}
 	}
 	c.putLocked(id, obj)
 	for _, content := range contents {
-		c.deleteLocked(content)
+		c.deleteLocked(content, metav1.DeletePropagationBackground)
 	}
+	c.finalizeLocked(id)
 }
 
 // contentsLocked yields what must go before id can: the objects in a Namespace,
@@ -120,9 +162,10 @@ func (c *Cluster) finishedLocked(id key, obj *unstructured.Unstructured) bool {
 }
 
 // removeLocked takes an object out of the store, then its dependents, and then
-// the Namespace or definition that was waiting for it.
+// the owners, Namespace or definition that were waiting for it.
 func (c *Cluster) removeLocked(id key) {
-	uid := c.getLocked(id).GetUID()
+	stored := c.getLocked(id)
+	uid := stored.GetUID()
 	c.putLocked(id, nil)
 	c.deleted.Insert(uid)
 	if id.resource == definitions {
@@ -131,41 +174,10 @@ func (c *Cluster) removeLocked(id key) {
 	for _, dependent := range c.dependentsLocked(uid) {
 		c.collectLocked(dependent)
 	}
+	c.unblockOwnersLocked(stored.GetOwnerReferences())
 	for _, container := range []key{definitionKey(id.resource), {resource: namespaces, name: id.namespace}} {
 		if c.finishedLocked(container, c.getLocked(container)) {
 			c.removeLocked(container)
 		}
 	}
-}
-
-func (c *Cluster) dependentsLocked(owner types.UID) []key {
-	return slices.SortedFunc(maps.Keys(c.owned[owner]), compareKeys)
-}
-
-// collectLocked deletes an object whose owners have all been deleted; while it
-// has another owner, it only loses the references. An owner that the cluster
-// never held counts as alive, because a snapshot may be partial.
-func (c *Cluster) collectLocked(id key) {
-	stored := c.getLocked(id)
-	if stored == nil {
-		return
-	}
-	dangling := func(ref metav1.OwnerReference) bool { return c.deleted.Has(ref.UID) }
-	switch refs := stored.GetOwnerReferences(); {
-	case !slices.ContainsFunc(refs, dangling):
-	case len(slices.DeleteFunc(refs, dangling)) == 0:
-		c.deleteLocked(id)
-	default:
-		c.disownLocked(id, dangling)
-	}
-}
-
-func (c *Cluster) disownLocked(id key, drop func(metav1.OwnerReference) bool) {
-	obj := c.getLocked(id).DeepCopy()
-	refs := slices.DeleteFunc(obj.GetOwnerReferences(), drop)
-	if len(refs) == 0 {
-		refs = nil // removes the field
-	}
-	obj.SetOwnerReferences(refs)
-	c.putLocked(id, obj)
 }

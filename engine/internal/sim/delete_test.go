@@ -81,6 +81,14 @@ func TestPropagationPolicy(t *testing.T) {
 	}
 }
 
+func TestWatchesSeeEachStageOfOrphaning(t *testing.T) {
+	h := open(t, New(), "a", configMapsV1)
+	h.create(ownedBy("child", h.create(`metadata: {name: x}`)))
+	w := h.watch(metav1.ListOptions{ResourceVersion: "102"})
+	h.must(nil, h.Delete(t.Context(), "x", metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+	wantEvents(t, w, "MODIFIED x 103", "MODIFIED child 104", "DELETED x 105")
+}
+
 func TestNamespaceGoesAfterItsContents(t *testing.T) {
 	c := New()
 	spaces, h := open(t, c, "a", namespaces.WithVersion("v1")), open(t, c, "a", configMapsV1)

@@ -99,7 +99,7 @@ func (c *Cluster) Serve(list *metav1.APIResourceList) {
 			name:       r.Kind,
 			singular:   cmp.Or(r.SingularName, strings.ToLower(r.Kind)),
 			shortNames: slices.Clone(r.ShortNames),
-			traits:     hasGeneration,
+			traits:     opaque | hasGeneration,
 			validName:  nameIsPathSegment,
 		}
 		if r.Namespaced {

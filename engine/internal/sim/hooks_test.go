@@ -94,3 +94,21 @@ func TestWriteOvertakenDuringAdmissionStartsAgain(t *testing.T) {
 	overtake(func() { h.create(`metadata: {name: z}`) })
 	wantReason(t, errOf(h.tryApply(`metadata: {name: z, resourceVersion: "1"}`)), metav1.StatusReasonConflict, "has been modified")
 }
+
+func TestAdmissionSeesAStructAndChangesOnlyWhatItPatches(t *testing.T) {
+	c := New()
+	h := open(t, c, "a", deploymentsV1)
+	c.Admit(func(_ context.Context, req *admissionv1.AdmissionRequest, phase Phase) *admissionv1.AdmissionResponse {
+		if phase == Validating {
+			return nil
+		}
+		wantField(t, h.must(decode(req.Object.Raw)), "spec", `{selector: null, strategy: {}, template: {metadata: {}, spec: {containers: [
+			{name: a, resources: {limits: {cpu: 500m}}}, {name: b, resources: {}}]}}}`)
+		return &admissionv1.AdmissionResponse{Allowed: true, Patch: []byte(`[
+			{"op": "add", "path": "/spec/template/spec/containers/0", "value": {"name": "first"}},
+			{"op": "add", "path": "/spec/strategy/type", "value": "Recreate"}]`)}
+	})
+	h.create(`metadata: {name: x}, spec: {paused: false, template: {spec: {containers: [{name: a, resources: {limits: {cpu: 0.5}}}, {name: b}]}}}`)
+	wantField(t, c.Objects()[0], "spec", `{paused: false, strategy: {type: Recreate}, template: {spec: {containers: [
+		{name: first}, {name: a, resources: {limits: {cpu: 0.5}}}, {name: b}]}}}`)
+}

@@ -18,7 +18,9 @@ const (
 	statusOnCreate         // keeps the status that it was created with
 	orphansByDefault       // leaves its dependents, unless the deletion says otherwise
 	builtin
-	custom // defined by a CustomResourceDefinition
+	hasStruct // client-go has a Go type for it
+	opaque    // known only from another cluster's discovery
+	custom    // defined by a CustomResourceDefinition
 )
 
 // A kind is one served version of a resource. It is immutable, and clusters share it.
@@ -28,8 +30,8 @@ type kind struct {
 	singular   string
 	shortNames []string
 	traits     trait
-	scale      *scalePaths // nil without a scale subresource
-	selectable []string    // paths for field selectors, besides name and namespace
+	scale      *scalePaths           // nil without a scale subresource
+	selectable map[string]selectable // besides name and namespace
 	validName  validation.ValidateNameFunc
 	model      func() (*model, error)
 }

@@ -21,7 +21,8 @@ import (
 
 func newModel(k *kind, mergeType typed.ParseableType) (*model, error) {
 	m := &model{kind: k, mergeType: mergeType, managers: map[string]*managedfields.FieldManager{}}
-	gv, s := k.resource.GroupVersion(), plainScheme{mergeType}
+	gv := k.resource.GroupVersion()
+	s := plainScheme{mergeType}
 	for _, subresource := range []string{"", "status", "scale"} {
 		ignored := fieldpath.NewSet()
 		switch {
@@ -73,7 +74,9 @@ func (w *write) trackApply(old, intent *unstructured.Unstructured) (*unstructure
 // restamp moves to the cluster's clock the entries that the field manager has
 // just stamped by the wall clock, and puts them back in a server's order.
 func (w *write) restamp(obj *unstructured.Unstructured, began time.Time) *unstructured.Unstructured {
-	from, to, now := began.Truncate(time.Second), time.Now(), w.cluster.now()
+	from := began.Truncate(time.Second)
+	to := time.Now()
+	now := w.cluster.now()
 	entries := obj.GetManagedFields()
 	for i, e := range entries {
 		if e.Time != nil && !e.Time.Time.Before(from) && !e.Time.After(to) {
@@ -118,7 +121,8 @@ func unchanged(a, b *unstructured.Unstructured) bool {
 }
 
 func equalExcept(a, b map[string]any, ignored ...string) bool {
-	a, b = maps.Clone(a), maps.Clone(b)
+	a = maps.Clone(a)
+	b = maps.Clone(b)
 	for _, name := range ignored {
 		delete(a, name)
 		delete(b, name)

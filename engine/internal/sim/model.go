@@ -8,16 +8,16 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	crvalidation "k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/managedfields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/kube-openapi/pkg/validation/spec"
@@ -35,6 +35,7 @@ type model struct {
 	// Set only for a custom resource with a schema.
 	structural *structural.Structural
 	validator  crvalidation.SchemaValidator
+	rules      *cel.Validator // nil without x-kubernetes-validations
 }
 
 func builtinModel(k *kind) (*model, error) {
@@ -83,6 +84,7 @@ func customModel(k *kind, openAPI []byte) (*model, error) {
 		return nil, err
 	}
 	m.structural = s
+	m.rules = cel.NewValidator(s, true, celconfig.PerCallLimit)
 	m.validator, _, err = crvalidation.NewSchemaValidator(&props)
 	return m, err
 }
@@ -98,7 +100,7 @@ func (m *model) normalize(obj *unstructured.Unstructured) error {
 		pruning.Prune(obj.Object, m.structural, true)
 		defaulting.PruneNonNullableNullsWithoutDefaults(obj.Object, m.structural)
 		m.setDefaults(obj)
-	case m.kind.is(builtin):
+	case m.kind.is(hasStruct):
 		pruneUndeclared(obj.Object, m.mergeType.Schema, m.mergeType.TypeRef)
 	}
 	if m.kind.resource.GroupResource() == secrets {
@@ -140,7 +142,8 @@ func pruneUndeclared(value any, s *smdschema.Schema, ref smdschema.TypeRef) {
 			return
 		}
 		for name, item := range value {
-			switch f, declared := atom.FindField(name); {
+			f, declared := atom.FindField(name)
+			switch {
 			case declared && item != nil:
 				pruneUndeclared(item, s, f.Type)
 			case declared || atom.Map.ElementType == (smdschema.TypeRef{}):
@@ -165,28 +168,4 @@ func foldStringData(secret *unstructured.Unstructured) error {
 		}
 	}
 	return nil
-}
-
-// validate checks obj's metadata and schema. old is nil for a new object; what
-// was already wrong with it by the schema does not block an update.
-func (m *model) validate(obj, old *unstructured.Unstructured) error {
-	k, metadata := m.kind, field.NewPath("metadata")
-	errs := validation.ValidateObjectMetaAccessor(obj, k.is(namespaced), k.validName, metadata)
-	if old != nil && len(errs) == 0 {
-		errs = validation.ValidateObjectMetaAccessorUpdate(obj, old, metadata)
-	}
-	if m.structural != nil {
-		if old == nil {
-			errs = append(errs, crvalidation.ValidateCustomResource(nil, obj.Object, m.validator)...)
-		} else {
-			errs = append(errs, crvalidation.ValidateCustomResourceUpdate(nil, obj.Object, old.Object, m.validator, crvalidation.WithRatcheting(nil))...)
-		}
-		if old == nil || len(listtype.ValidateListSetsAndMaps(nil, m.structural, old.Object)) == 0 {
-			errs = append(errs, listtype.ValidateListSetsAndMaps(nil, m.structural, obj.Object)...)
-		}
-	}
-	if len(errs) == 0 {
-		return nil
-	}
-	return invalid(k.gvk().GroupKind(), obj.GetName(), errs)
 }

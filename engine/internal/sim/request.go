@@ -74,16 +74,20 @@ func describe(user string, action clienttesting.Action) Request {
 	case clienttesting.GetActionImpl:
 		req.Name = a.Name
 	case clienttesting.CreateActionImpl:
-		req.Name, dryRun = body(a).GetName(), a.CreateOptions.DryRun
+		req.Name = body(a).GetName()
+		dryRun = a.CreateOptions.DryRun
 	case clienttesting.UpdateActionImpl:
-		req.Name, dryRun = body(a).GetName(), a.UpdateOptions.DryRun
+		req.Name = body(a).GetName()
+		dryRun = a.UpdateOptions.DryRun
 	case clienttesting.PatchActionImpl:
-		req.Name, dryRun = a.Name, a.PatchOptions.DryRun
+		req.Name = a.Name
+		dryRun = a.PatchOptions.DryRun
 		if a.PatchType == types.ApplyPatchType {
 			req.Verb = "apply"
 		}
 	case clienttesting.DeleteActionImpl:
-		req.Name, dryRun = a.Name, a.DeleteOptions.DryRun
+		req.Name = a.Name
+		dryRun = a.DeleteOptions.DryRun
 	}
 	req.DryRun = slices.Contains(dryRun, metav1.DryRunAll)
 	return req

@@ -41,7 +41,8 @@ func (c *Cluster) Restore(objs ...*unstructured.Unstructured) error {
 	}
 	for i, obj := range copies {
 		// Drawn in any case: a later object of this name must get another UID.
-		if uid := uidOf(c.drawLocked(counter{"uid", ids[i]}, false)); obj.GetUID() == "" {
+		uid := uidOf(c.drawLocked(counter{"uid", ids[i]}, false))
+		if obj.GetUID() == "" {
 			obj.SetUID(uid)
 		}
 		c.deleted.Delete(obj.GetUID())

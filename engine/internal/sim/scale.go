@@ -30,7 +30,8 @@ func (k *kind) scaleOf(obj *unstructured.Unstructured) *unstructured.Unstructure
 		want = 1 // what a server would have stored
 	}
 	have, _, _ := unstructured.NestedInt64(obj.Object, k.scale.status...)
-	spec, status := map[string]any{}, map[string]any{"replicas": have}
+	spec := map[string]any{}
+	status := map[string]any{"replicas": have}
 	if want != 0 {
 		spec["replicas"] = want
 	}

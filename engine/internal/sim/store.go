@@ -91,13 +91,16 @@ func (c *Cluster) putLocked(id key, obj *unstructured.Unstructured) {
 
 func (c *Cluster) indexOwnersLocked(id key, ch change) {
 	if ch.before != nil {
+		delete(c.byUID, ch.before.GetUID())
 		for _, ref := range ch.before.GetOwnerReferences() {
-			if c.owned[ref.UID].Delete(id).Len() == 0 {
+			c.owned[ref.UID].Delete(id)
+			if len(c.owned[ref.UID]) == 0 {
 				delete(c.owned, ref.UID)
 			}
 		}
 	}
 	if ch.after != nil {
+		c.byUID[ch.after.GetUID()] = id
 		for _, ref := range ch.after.GetOwnerReferences() {
 			if c.owned[ref.UID] == nil {
 				c.owned[ref.UID] = sets.New[key]()

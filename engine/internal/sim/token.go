@@ -42,7 +42,8 @@ func (r *call) mintToken(body *unstructured.Unstructured) (*unstructured.Unstruc
 	now := r.cluster.now()
 	sum := r.cluster.draw(counter{"token", r.key()}, r.DryRun)
 	req.SetGroupVersionKind(tokenKind)
-	req.Namespace, req.CreationTimestamp = r.Namespace, now
+	req.Namespace = r.Namespace
+	req.CreationTimestamp = now
 	req.Status = authenticationv1.TokenRequestStatus{
 		Token:               fmt.Sprintf("simulated-token-%x", sum[:12]),
 		ExpirationTimestamp: metav1.NewTime(now.Add(time.Duration(life) * time.Second)),

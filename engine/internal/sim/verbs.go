@@ -59,7 +59,11 @@ func (r *call) patch(ctx context.Context, pt types.PatchType, patch []byte, opts
 		return nil, err
 	}
 	return w.modify(ctx, func(old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		obj, err := patched(w.reply(old), pt, patch)
+		base := old
+		if w.Subresource == "scale" || pt == types.JSONPatchType {
+			base = w.reply(old)
+		}
+		obj, err := patched(base, pt, patch)
 		if err != nil {
 			return nil, err
 		}
@@ -142,7 +146,8 @@ func patched(obj *unstructured.Unstructured, pt types.PatchType, patch []byte) (
 	if err != nil {
 		return nil, asStatus(err)
 	}
-	switch goType, unknown := scheme.Scheme.New(obj.GroupVersionKind()); {
+	goType, unknown := scheme.Scheme.New(obj.GroupVersionKind())
+	switch {
 	case pt == types.MergePatchType:
 		data, err = jsonpatch.MergePatch(data, patch)
 	case pt == types.StrategicMergePatchType && unknown == nil:

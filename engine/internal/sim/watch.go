@@ -23,7 +23,8 @@ func (c *Cluster) LastEvent(r schema.GroupVersionResource, namespace, labelSelec
 	defer c.mu.Unlock()
 	for w := range c.tableLocked(r.GroupResource()).watchers {
 		if w.params == (watchParams{r, namespace, labelSelector, fieldSelector}) {
-			rv, watching = max(rv, w.last), true
+			rv = max(rv, w.last)
+			watching = true
 		}
 	}
 	return rv, watching
@@ -152,7 +153,9 @@ func (w *watcher) observeLocked(ch change) {
 	if w.ending {
 		return
 	}
-	switch was, is := w.selector.matches(ch.before), w.selector.matches(ch.after); {
+	was := w.selector.matches(ch.before)
+	is := w.selector.matches(ch.after)
+	switch {
 	case was && is:
 		w.held = append(w.held, event{watch.Modified, ch.revision, ch.after})
 	case is:
@@ -178,7 +181,8 @@ func (w *watcher) flushLocked() {
 	}
 	if len(w.held) > 0 {
 		w.last = w.held[len(w.held)-1].revision
-		w.queue, w.held = append(w.queue, w.held...), nil
+		w.queue = append(w.queue, w.held...)
+		w.held = nil
 	}
 	select {
 	case w.wake <- struct{}{}:
@@ -189,7 +193,8 @@ func (w *watcher) flushLocked() {
 func (w *watcher) take() (events []event, final bool) {
 	w.cluster.mu.Lock()
 	defer w.cluster.mu.Unlock()
-	events, w.queue = w.queue, nil
+	events = w.queue
+	w.queue = nil
 	return events, w.ending && len(w.held) == 0
 }
 
@@ -199,7 +204,7 @@ func (w *watcher) deliver(ctx context.Context) {
 	for {
 		events, final := w.take()
 		for _, e := range events {
-			obj := w.kind.view(e.stored)
+			obj := Respell(w.kind.view(e.stored))
 			obj.SetResourceVersion(formatRevision(e.revision))
 			select {
 			case w.result <- watch.Event{Type: e.eventType, Object: obj}:

@@ -134,7 +134,8 @@ func (w *write) insert(ctx context.Context, obj *unstructured.Unstructured) (*un
 
 // checkRoomLocked refuses a new object that has nowhere to go.
 func (w *write) checkRoomLocked() error {
-	c, resource := w.cluster, w.Resource.GroupResource()
+	c := w.cluster
+	resource := w.Resource.GroupResource()
 	switch {
 	case c.kinds[w.Resource] == nil:
 		return notServed()
@@ -209,10 +210,15 @@ func (w *write) inherit(obj, old *unstructured.Unstructured) *unstructured.Unstr
 	obj.SetGeneration(old.GetGeneration())
 	// A Deployment passes its annotations on to ReplicaSets, so they count as spec.
 	annotated := w.Resource.GroupResource() == deployments && !maps.Equal(obj.GetAnnotations(), old.GetAnnotations())
-	if w.kind.is(hasGeneration) && (annotated || !equalExcept(obj.Object, old.Object, ignored...)) {
+	if w.kind.is(hasGeneration) && (annotated || differ(obj, old, ignored)) {
 		obj.SetGeneration(old.GetGeneration() + 1)
 	}
 	return obj
+}
+
+// differ reports whether two objects differ in more than spelling, outside the ignored top-level fields.
+func differ(a, b *unstructured.Unstructured, ignored []string) bool {
+	return !equalExcept(a.Object, b.Object, ignored...) && !equalExcept(Respell(a).Object, Respell(b).Object, ignored...)
 }
 
 func copyStatus(to, from *unstructured.Unstructured) {
@@ -225,7 +231,7 @@ func copyStatus(to, from *unstructured.Unstructured) {
 // check validates obj and shows it to validating admission. For a
 // CustomResourceDefinition it also returns what is to be served.
 func (w *write) check(ctx context.Context, obj, old *unstructured.Unstructured) (d *definition, err error) {
-	if err := w.model.validate(obj, old); err != nil {
+	if err := w.model.validate(ctx, obj, old); err != nil {
 		return nil, err
 	}
 	if w.Resource.GroupResource() == definitions && w.Subresource == "" {
@@ -250,6 +256,10 @@ func (c *Cluster) commitLocked(id key, obj *unstructured.Unstructured, d *defini
 	if d != nil {
 		c.defineLocked(d)
 	}
+	before := c.getLocked(id)
 	c.putLocked(id, obj)
 	c.collectLocked(id)
+	if before != nil {
+		c.unblockOwnersLocked(before.GetOwnerReferences())
+	}
 }

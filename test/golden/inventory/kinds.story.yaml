@@ -117,6 +117,7 @@ stories:
           DaemonSet/*, ReplicaSet/*, Job/*, CronJob/*, HorizontalPodAutoscaler/*, PodDisruptionBudget/*, Ingress/*,
           IngressClass/*, NetworkPolicy/*, Role/*, ClusterRole/*, RoleBinding/*, ClusterRoleBinding/*,
           StorageClass/*, CSIDriver/*, CSINode/*, CSIStorageCapacity/*, VolumeAttachment/*]
+        cascade: background
         records: {$size: 31, $each: {event: delete}}
 
   - name: optional kinds that are installed late start with the settings of that time

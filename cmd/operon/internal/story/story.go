@@ -43,7 +43,7 @@ var (
 	setupKeys    = []string{"rules", "params", "given", "replies", "time", "namespace"}
 	actions      = []string{"apply", "patch", "delete", "advance", "reload", "stop", "restart"}
 	expectations = []string{"expect", "result", "refused", "warnings", "events", "records", "writes", "outcomes", "assert", "snapshot"}
-	stepKeys     = slices.Concat(actions, expectations, []string{"name", "as", "dryRun", "cluster", "replies", "sink"})
+	stepKeys     = slices.Concat(actions, expectations, []string{"name", "as", "dryRun", "cascade", "cluster", "replies", "sink"})
 )
 
 // Find returns the story files at a path, which may be such a file.
@@ -188,7 +188,11 @@ func (r *reader) step(n *rules.Node) step {
 		s.action = found[0]
 	}
 	for key, needs := range map[string][]string{
-		"as": {"apply", "patch", "delete"}, "dryRun": {"apply", "patch", "delete"}, "result": {"apply", "patch"}, "sink": {"records", "assert", "snapshot"},
+		"as":      {"apply", "patch", "delete"},
+		"dryRun":  {"apply", "patch", "delete"},
+		"cascade": {"delete"},
+		"result":  {"apply", "patch"},
+		"sink":    {"records", "assert", "snapshot"},
 	} {
 		if n.Get(key) != nil && len(present(n, needs)) == 0 {
 			r.errs.Addf(n.Get(key).Pos, "%s needs %s beside it", key, strings.Join(needs, " or "))
@@ -216,6 +220,10 @@ func (r *reader) stepValue(key string, n *rules.Node) {
 	case "stop", "restart", "dryRun":
 		if n.Value != true {
 			r.errs.Addf(n.Pos, "write %s: true, or leave it out", key)
+		}
+	case "cascade":
+		if cascades[n.Text()] == "" {
+			r.errs.Addf(n.Pos, "cascade is background, foreground or orphan")
 		}
 	case "advance":
 		if d, err := time.ParseDuration(n.Text()); err != nil || d <= 0 {

@@ -148,11 +148,21 @@ func (p *player) fillOwners(n *rules.Node, obj *unstructured.Unstructured) {
 	}
 }
 
+// cascades has the values of kubectl's --cascade.
+var cascades = map[string]metav1.DeletionPropagation{
+	"background": metav1.DeletePropagationBackground,
+	"foreground": metav1.DeletePropagationForeground,
+	"orphan":     metav1.DeletePropagationOrphan,
+}
+
 func (p *player) delete(s step) error {
 	var refusals []error
 	var options metav1.DeleteOptions
 	if s.Get("dryRun") != nil {
 		options.DryRun = []string{metav1.DryRunAll}
+	}
+	if policy, given := cascades[s.Get("cascade").Text()]; given {
+		options.PropagationPolicy = &policy
 	}
 	client := p.world.Client(cmp.Or(s.Get("as").Text(), author))
 	for _, n := range oneOrMore(s.Get("delete")) {

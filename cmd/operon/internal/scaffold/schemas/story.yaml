@@ -43,6 +43,7 @@ properties:
               restart: {enum: [true], description: "Starts operon again, with empty memory."}
               as: {type: string, description: The user who writes.}
               dryRun: {enum: [true], description: Admits the objects and stores nothing.}
+              cascade: {enum: [background, foreground, orphan], description: "What a deletion does to dependents, as in kubectl."}
               cluster: {type: string, description: The server URL of another cluster.}
               replies: *replies
               expect: {type: object, description: "{Kind/name: pattern}. null is no such object."}

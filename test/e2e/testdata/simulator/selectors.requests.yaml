@@ -1,0 +1,36 @@
+an absent field is selected as its default or zero value:
+  - create: {kind: Pod, spec: {containers: [{name: a, image: a}]}}
+  - {select: v1 Pod spec.hostNetwork=false, finds: true}
+  - {select: v1 Pod spec.hostNetwork!=false}
+  - {select: v1 Pod spec.nodeName=, finds: true}
+  - {select: v1 Pod spec.host=, finds: true}
+  - {select: v1 Pod status.nominatedNodeName=, finds: true}
+  - {select: "v1 Pod status.phase=Pending,spec.restartPolicy=Always,spec.schedulerName=default-scheduler", finds: true}
+  - create: {kind: Node}
+  - {select: v1 Node spec.unschedulable=false, finds: true}
+  - patch: {kind: Node, spec: {unschedulable: true}}
+  - {select: v1 Node spec.unschedulable=false}
+  - create: {kind: Secret}
+  - {select: v1 Secret type=Opaque, finds: true}
+  - create: {kind: Service, spec: {clusterIP: None}}
+  - {select: "v1 Service spec.type=ClusterIP,spec.clusterIP=None", finds: true}
+  - create: {apiVersion: batch/v1, kind: Job, spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}
+  - {select: batch/v1 Job status.successful=0, finds: true}
+  - create: {apiVersion: simulator.example.com/v1, kind: Range, spec: {}}
+  - {select: simulator.example.com/v1 Range spec.open=false}
+  - {select: simulator.example.com/v1 Range spec.open=, finds: true}
+
+each kind has its own fields to select by:
+  - select: v1 Event source=a,reportingComponent=a,involvedObject.fieldPath=a,involvedObject.resourceVersion=1
+  - select: events.k8s.io/v1 Event regarding.name=a,reportingController=a,reason=a,type=a
+  - select: v1 ReplicationController status.replicas=0
+  - select: certificates.k8s.io/v1 CertificateSigningRequest spec.signerName=a
+  - select: resource.k8s.io/v1 ResourceSlice spec.driver=a,spec.nodeName=a
+  - select: v1 PersistentVolume metadata.namespace=
+  - {select: v1 Node metadata.namespace=, refused: not supported}
+  - {select: v1 Namespace metadata.namespace=, refused: not supported}
+  - {select: events.k8s.io/v1 Event involvedObject.name=a, refused: not supported}
+  - {select: v1 Pod spec.priority=0, refused: not supported}
+  - {select: apps/v1 ReplicaSet status.replicas=0, refused: status.replicas}
+  - {select: apps/v1 Deployment spec.replicas=0, refused: spec.replicas}
+  - {select: simulator.example.com/v1 Range spec.min=0, refused: not supported}
