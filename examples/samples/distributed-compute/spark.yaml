@@ -4,7 +4,8 @@ metadata:
   name: demo
   namespace: default
 spec:
-  workerMemoryLimit: 1500M
+  image: {repository: apache/spark, tag: 4.1.2} # the version of your driver
+  workerMemoryLimit: 1.5Gi
   driver:
     selector: {app: notebook} # your own pod
   networkPolicy:

@@ -3,118 +3,77 @@ name: ray
 watch: {apiVersion: "${api}", kind: RayCluster}
 mutate: {spec: "${missingDefaults}"}
 validate:
-  - $splice: ${commonProblems}
-  - $splice: ${scalingProblems}
+  - $splice: ${commonProblems + scalingProblems}
   - $splice: >-
       ${portProblems(['port', 'redisShardPorts', 'clientServerPort', 'objectManagerPort', 'nodeManagerPort',
-        'gcsServerPort', 'dashboardPort', 'workerPorts'])}
+        'gcsServerPort', 'dashboardPort', 'workerPorts'], 1024)}
+  - $if: ${spec.redisShardPorts.size() > 1000}
+    field: spec.redisShardPorts
+    message: may list at most 1000 ports, since a port's name has at most 15 characters
   - ${atLeast('objectStoreMemoryBytes', 78643200)}
+  - $splice: "${childProblems(oldObject, {'head': rayAdditions('head'), 'worker': rayAdditions('worker')})}"
+warn: ${labelWarnings}
 ---
 kind: Admission
 name: spark
 watch: {apiVersion: "${api}", kind: SparkCluster}
 mutate: {spec: "${missingDefaults}"}
+let:
+  additions:
+    $for: {component: "${components}"}
+    ${component}: ${sparkAdditions(component, isBitnami(givenImage))}
 validate:
   $if: ${!obsoleteSpark}
   $do:
-    - $splice: ${commonProblems}
-    - $splice: ${scalingProblems}
-    - $splice: ${portProblems(['clusterPort', 'masterWebPort', 'workerWebPort'])}
-    - $splice: ${portProblems(['driver.uiPort', 'driver.port', 'driver.blockManagerPort'])}
+    - $splice: ${commonProblems + scalingProblems}
+    - $splice: ${portProblems(['clusterPort', 'masterWebPort', 'workerWebPort'], 1024)}
+    - $splice: ${portProblems(['driver.uiPort', 'driver.port', 'driver.blockManagerPort'], 1024)}
     - ${required('driver.selector')}
-    - $for: {component: "${components}"}
-      $if: ${'' in block(component).?defaultConfiguration.orValue({})}
-      field: spec.${component}.defaultConfiguration
-      message: a setting has no name
-    - $if: ${!isQuantity(spec.?workerMemoryLimit.orValue(''))}
-      field: spec.workerMemoryLimit
-      message: must be a Kubernetes quantity, such as 900M or 1.5Gi
+    - {$if: "${changesSpec(oldObject)}", $splice: "${sparkSettingProblems}"}
+    - $splice: ${childProblems(oldObject, additions)}
+warn:
+  - $splice: ${labelWarnings + sparkSettingWarnings}
+  - $if: ${operation == 'create' && spec.image == defaults.spark.image}
+    field: spec.image
+    message: the default, ${givenImage}, may be gone from Docker Hub; name apache/spark in your driver's version
 ---
 kind: Admission
 name: dask
 watch: {apiVersion: "${api}", kind: DaskCluster}
 mutate: {spec: "${missingDefaults}"}
 validate:
-  - $splice: ${commonProblems}
-  - $splice: ${scalingProblems}
-  - $splice: ${portProblems(['schedulerPort', 'dashboardPort', 'workerPort', 'nannyPort'])}
+  - $splice: ${commonProblems + scalingProblems}
+  - $splice: ${portProblems(['schedulerPort', 'dashboardPort', 'workerPort', 'nannyPort'], 1024)}
+  - $splice: "${childProblems(oldObject, {'scheduler': daskAdditions, 'worker': daskAdditions})}"
+warn: ${labelWarnings}
 ---
 kind: Admission
 name: mpi
 watch: {apiVersion: "${api}", kind: MPICluster}
 mutate: {spec: "${missingDefaults}"}
+defs:
+  # The workers' start script puts some fields, unquoted, into command lines, sshd_config and .bashrc. A stored value may stay.
+  plainText(path, pattern, message):
+    $let:
+      value: ${spec.at(path).orValue('')}
+    $if: ${value != '' && !value.matches(pattern) && value != oldObject.at('spec.' + path).orValue('')}
+    field: spec.${path}
+    message: ${message}
 validate:
-  # The former operator let invalid updates in. Such a cluster can still be labelled, paused and deleted.
-  $if: ${oldObject == null || oldObject.?spec.orValue({}) != givenSpec}
+  # The former operator let invalid updates in.
+  $if: ${changesSpec(oldObject)}
   $do:
     - $splice: ${commonProblems}
     - ${required('worker.sharedSSHSecret')}
-    # The workers' start script puts these, unquoted, into command lines, sshd_config and .bashrc.
-    - ${plainText(oldObject, 'worker.userName', '^[A-Za-z0-9_][A-Za-z0-9_.@-]*$', 'must be letters, digits and _.@-')}
-    - ${plainText(oldObject, 'worker.groupName', '^[A-Za-z0-9_][A-Za-z0-9_.@-]*$', 'must be letters, digits and _.@-')}
-    - ${plainText(oldObject, 'worker.homeDir', '^/[A-Za-z0-9_.@+/-]*$', 'must be an absolute path of letters, digits and _.@+-')}
----
-kind: Library
-description: The checks that the kinds share. A path is relative to spec.
-
-let:
-  obsoleteSpark: ${!empty(spec.worker.?workerMemoryLimit)}
-
-  commonProblems:
-    - ${required('image.repository')}
-    - ${required('image.tag')}
-    - ${atLeast('worker.replicas', 0)}
-    - $if: ${!(spec.?istioMutualTLSMode.orValue('') in ['', 'UNSET', 'DISABLE', 'PERMISSIVE', 'STRICT'])}
-      field: spec.istioMutualTLSMode
-      message: must be UNSET, DISABLE, PERMISSIVE or STRICT
-    - {$if: "${has(spec.kerberosKeytab)}", $then: "${required('kerberosKeytab.contents')}"}
-    - {$if: "${has(spec.kerberosKeytab)}", $then: "${required('kerberosKeytab.mountPath')}"}
-
-  scalingProblems:
-    - ${required('worker.resources.requests.cpu')}
-    - ${required('worker.resources.requests.memory')}
-    - ${atLeast('autoscaling.minReplicas', 1)}
-    - ${atLeast('autoscaling.maxReplicas', math.greatest(1, spec.?autoscaling.minReplicas.orValue(1)))}
-    - ${atLeast('autoscaling.averageCPUUtilization', 1)}
-    - ${atLeast('autoscaling.averageMemoryUtilization', 1)}
-    - ${atLeast('autoscaling.scaleDownStabilizationWindowSeconds', 0)}
-
-defs:
-  required(path):
-    $let:
-      value: ${spec.at(path).orValue('')}
-    $if: "${empty(type(value) == string ? value.trim() : value)}"
-    field: spec.${path}
-    message: is required
-
-  atLeast(path, least):
-    $if: ${spec.at(path).orValue(least) < least}
-    field: spec.${path}
-    message: must be at least ${least}
-
-  # A value that is stored already may stay.
-  plainText(stored, path, pattern, message):
-    $let:
-      value: ${spec.at(path).orValue('')}
-    $if: ${value != '' && !value.matches(pattern) && value != stored.at('spec.' + path).orValue('')}
-    field: spec.${path}
-    message: ${message}
-
-  # Each path names a port or a list of ports. They all listen in one pod.
-  portProblems(paths):
-    $let:
-      ports:
-        - $for:
-            path: ${paths}
-            number: ${[spec.at(path).orValue([])].flatten()}
-          field: spec.${path}
-          number: ${number}
-      byNumber: ${ports.groupBy(p, p.number)}
-    $do:
-      - $for: {p: "${ports}"}
-        $if: ${p.number < 1024 || p.number > 65535}
-        field: ${p.field}
-        message: ${p.number} is not between 1024 and 65535
-      - $for: {sharers: "${byNumber.values()}", later: "${sharers.slice(1, sharers.size())}"}
-        field: ${later.field}
-        message: ${later.number} is already used by ${sharers[0].field}
+    - $for: {secret: "${[spec.worker.?sharedSSHSecret].compact()}"}
+      $do: ${wellFormed('worker.sharedSSHSecret', secret, format.dns1123Subdomain().validate(secret))}
+    - ${atMost('worker.replicas', 5000)} # so that the hostfile fits a ConfigMap
+    - $splice: ${portProblems(['workerPorts'], 1)}
+    - $splice: ${unique('workerPorts', spec.?workerPorts.orValue([]).distinctBy(n, n), [sshPort, rsyncPort])}
+    - ${atLeast('worker.userID', 0)}
+    - ${atLeast('worker.groupID', 0)}
+    - $for: {path: [worker.userName, worker.groupName]}
+      $do: ${plainText(path, '^[A-Za-z0-9_][A-Za-z0-9_.@-]*$', 'must be letters, digits and _.@-')}
+    - ${plainText('worker.homeDir', '^/[A-Za-z0-9_.@+/-]*$', 'must be an absolute path of letters, digits and _.@+-')}
+    - $splice: "${childProblems(oldObject, {'worker': mpiAdditions})}"
+warn: ${labelWarnings}

@@ -12,7 +12,14 @@ params:
     type: string
     enum: [auto, original, current]
     default: auto
-    description: The command lines of Ray and Dask. auto takes original where the image's tag is a version that accepts it.
+    description: >-
+      original launches every cluster as the former operator did, faults and all. current takes the command lines of
+      today's Ray and Dask, and auto chooses them by the image's tag.
+  bitnamiImages:
+    type: array
+    items: {type: string}
+    default: ["*bitnami*", "*:*-debian-*-r*"]
+    description: Globs of the Spark images that start through Bitnami's entry point. Others are started with spark-class.
   mpiInitImage:
     type: string
     default: ""
@@ -25,6 +32,7 @@ params:
 let:
   group: distributed-compute.dominodatalab.com
   api: ${group}/v1alpha1
+  likeFormerOperator: ${params.launchStyle == 'original'}
 
   app: ${self.kind.replace('Cluster', '').lowerAscii()} # ray, spark, dask or mpi
   componentsByApp: {ray: [head, worker], spark: [master, worker], dask: [scheduler, worker], mpi: [worker]}
@@ -32,35 +40,17 @@ let:
   prefix: ${self.metadata.name}-${app}
   # Admission stores the defaults. Laying them on again keeps the rules working where it is switched off.
   spec: ${merge(givenSpec, missingDefaults)}
-  imageName: ${image([spec.image.?registry, spec.image.repository].compact().join('/') + ':' + spec.image.tag).full}
-
-  # A StatefulSet's selector is immutable and its other labels reach the pods, so these are the former operator's, exactly.
-  clusterSelector:
-    app.kubernetes.io/name: ${app}
-    app.kubernetes.io/instance: ${self.metadata.name}
-  baseLabels:
-    $merge: ${clusterSelector}
-    app.kubernetes.io/version: ${spec.image.tag}
-    app.kubernetes.io/managed-by: distributed-compute-operator
-  commonLabels: ${merge([baseLabels, spec.?globalLabels])}
-  clientLabels: ${spec.networkPolicy.?clientLabels.orValue({})}
+  givenImage: ${[spec.image.?registry, spec.image.repository].compact().join('/')}:${spec.image.tag}
+  imageName: ${image(givenImage).full}
 
 defs:
-  selectorOf(component):
-    $merge: ${clusterSelector}
-    app.kubernetes.io/component: ${component}
-  baseLabelsOf(component):
-    $merge: ${baseLabels}
-    app.kubernetes.io/component: ${component}
-  labelsOf(component): ${merge([baseLabelsOf(component), spec.?globalLabels])}
-
   # The head, master, scheduler or worker part of the spec.
   block(component): ${spec[?component].orValue({})}
 
-  # Whether to launch as the former operator did. Releases from `removedIn` on refuse those commands.
-  launchesAsOriginal(removedIn):
+  # Whether to take the former operator's command line. Releases from `removedIn` on refuse it.
+  takesOriginalCommand(removedIn):
     $let:
-      version: ${regex.extract(spec.image.tag, r'^v?([0-9]+\.[0-9]+(?:\.[0-9]+)?)(?:[-_.+a-z].*)?$').orValue('')}
+      version: ${regex.extract(spec.image.tag, r'^v?([0-9]+\.[0-9]+(?:\.[0-9]+)?)(?:[-_.+@a-z].*)?$').orValue('')}
     $if: ${params.launchStyle == 'auto'}
     $then: ${isSemver(version, true) && semver(version, true).isLessThan(semver(removedIn))}
-    $else: ${params.launchStyle == 'original'}
+    $else: ${likeFormerOperator}

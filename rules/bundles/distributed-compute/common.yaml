@@ -14,8 +14,9 @@ let:
     - $merge: ${service('proxy', labelsOf('proxy'), clientLabels)}
       spec:
         ports: ${proxyPorts}
-    # With no client labels this would select, and so cut off, every pod of the namespace.
-    - $if: ${!empty(clientLabels)}
+    # A policy cuts the pods that it selects off from all else, and with no client labels it would select the whole
+    # namespace. The former operator made this one even with policies off.
+    - $if: ${!empty(clientLabels) && (spec.networkPolicy.enabled || (likeFormerOperator && app != 'mpi'))}
       $merge: ${policy('proxy', labelsOf('proxy'), clientLabels)}
       spec:
         ingress:

@@ -1,3 +1,12 @@
+kind: Library
+let:
+  daskAdditions:
+    containers: [dask]
+    volumes:
+      - {$if: "${has(spec.kerberosKeytab)}", name: kerberos, configMap: {name: "${prefix}"}}
+    mounts:
+      - {$if: "${has(spec.kerberosKeytab)}", name: kerberos, mountPath: "${spec.kerberosKeytab.?mountPath.orValue('')}", readOnly: true}
+---
 kind: Rule
 name: dask
 description: A scheduler and its workers.
@@ -13,33 +22,31 @@ adopt:
     - daskcluster.${group}/statusupdate
 
 defs:
-  # `own` holds what the scheduler and the workers do not share: args, ports and env.
-  daskNodes(component, own):
+  # `own` holds what the scheduler and the workers do not share: args, ports, env, and the port that shows them alive.
+  daskNodes(component, set, own):
     $let:
       node: ${block(component)}
-      probe:
+      health:
         httpGet: {path: /health, port: dashboard}
-    $merge: ${statefulSet(component, merge([labelsOf(component), node.?labels]))}
+    $merge: ${statefulSet(component)}
     spec:
       template:
         spec:
-          volumes:
-            - $splice: ${node.?volumes}
-            - {$if: "${has(spec.kerberosKeytab)}", name: kerberos, configMap: {name: "${prefix}"}}
+          volumes: ${node.?volumes.orValue([]) + daskAdditions.volumes}
           containers:
-            - $merge: ${mainContainer(component, probe)}
+            - $merge:
+                - ${mainContainer(component)}
+                - ${probes(component, set, health, listensOn(own.livenessPort))}
               name: dask
               # Args and no command, so that the image's entry point runs first.
               args:
-                - $splice: "${launchesAsOriginal('2026.6.0') ? ['dask-' + component] : ['dask', component]}"
+                - $splice: "${takesOriginalCommand('2026.6.0') ? ['dask-' + component] : ['dask', component]}"
                 - $splice: ${own.args}
               ports:
                 - $splice: ${own.ports}
                 - ${containerPort('dashboard', spec.dashboardPort)}
               env: ${environment([], own.?env.orValue([]))}
-              volumeMounts:
-                - $splice: ${node.?volumeMounts}
-                - {$if: "${has(spec.kerberosKeytab)}", name: kerberos, mountPath: "${spec.kerberosKeytab.mountPath}", readOnly: true}
+              volumeMounts: ${node.?volumeMounts.orValue([]) + daskAdditions.mounts}
 
 steps:
   - {name: account, apply: "${serviceAccount}"}
@@ -88,7 +95,8 @@ steps:
           - --dashboard-address=:${spec.dashboardPort}
         ports:
           - ${containerPort('serve', spec.schedulerPort)}
-    apply: ${daskNodes('scheduler', scheduler)}
+        livenessPort: dashboard
+    apply: ${daskNodes('scheduler', current, scheduler)}
 
   - name: workers
     let:
@@ -105,7 +113,9 @@ steps:
           - ${containerPort('nanny', spec.nannyPort)}
         env:
           - {name: MY_POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-    apply: ${daskNodes('worker', worker)}
+        # A task can hold Python's lock, and so the worker's answers, for any time. The nanny is another process.
+        livenessPort: nanny
+    apply: ${daskNodes('worker', current, worker)}
 
   - {name: autoscaler, apply: "${autoscaler}"}
 

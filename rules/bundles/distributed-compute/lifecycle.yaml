@@ -13,8 +13,12 @@ let:
   lastApplied: ${group}/last-applied # marks what the former operator wrote
   paused: ${self.annotation('controller.dominodatalab.com/skip-reconcile').orValue('') == 'true'}
 
-  podLabels: "${app in ['ray', 'spark'] ? baseLabels : commonLabels}"
-  clusterPods: ${pods.list(self.metadata.namespace, podLabels)}
+  clusterPods:
+    $let:
+      labelSets: ${[podLabels] + components.map(component, podLabelsOf(component))}
+    $do: >-
+      ${pods.list(self.metadata.namespace, clusterSelector)
+        .filter(pod, labelSets.exists(labels, matchLabels(labels, pod.metadata.labels)))}
 
   # Whether the cluster goes by `--cascade=orphan`. The garbage collector takes its finalizer off once it has disowned
   # the children, and that can be before operon looks.
@@ -39,10 +43,23 @@ let:
 defs:
   isOurs(child): ${child.controller().?uid.orValue('') == self.metadata.uid}
 
+  podsOf(component): ${clusterPods.filter(pod, matchLabels(selectorOf(component), pod.metadata.labels))}
+
+  # How the containers of a component last ended, if none of its pods is ready. While one is, the list is empty.
+  exitCodesOfDown(component):
+    $let:
+      isDown: ${!podsOf(component).exists(pod, pod.isTrue('Ready'))}
+    $do:
+      - $for:
+          pod: ${podsOf(component)}
+          container: ${pod.?status.containerStatuses}
+        $if: ${isDown && !container.?ready.orValue(false)}
+        $do: ${container.?lastState.terminated.exitCode}
+
   # Workers do not count: a cluster is as far along as its head, master or scheduler.
   phaseOf(component):
     $let:
-      leads: ${clusterPods.filter(pod, pod.label('app.kubernetes.io/component').orValue('') == component)}
+      leads: ${podsOf(component)}
     $first:
       - {$if: "${self.deleting()}", $then: Stopping}
       - {$if: "${empty(leads)}", $then: Pending}

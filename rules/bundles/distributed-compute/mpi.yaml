@@ -18,57 +18,7 @@ adopt:
 
 let:
   worker: ${spec.worker}
-  workerLabels: ${merge([labelsOf('worker'), worker.?labels])}
-  keytabName: ${prefix}-config-keytab
-  sshPort: 2222
-  rsyncPort: 2223
-  dominoID: 12574
-  keysPath: /etc/mpi/authorized_keys
   jobPorts: ${spec.?workerPorts.orValue([]).transformList(i, number, port('tcp-mpi-' + string(i), number))}
-  toolsMount: {name: custom-util-volume, mountPath: /opt/domino/mpi-cluster, subPath: mpi-cluster}
-
-  initContainer:
-    name: mpi-init
-    image: ${params.mpiInitImage}
-    imagePullPolicy: ${nonEmpty(spec.image.?pullPolicy)}
-    command: [tar, -C, /, -xf, /root/worker-utils.tgz]
-    volumeMounts: ["${toolsMount}"]
-
-  sshSettings:
-    - ${variable('DOMINO_SSH_PORT', sshPort)}
-    - ${variable('DOMINO_UID', worker.?userID.orValue(dominoID))}
-    - ${variable('DOMINO_GID', worker.?groupID.orValue(dominoID))}
-    - ${variable('DOMINO_USER', nonEmpty(worker.?userName).orValue('domino'))}
-    - ${variable('DOMINO_GROUP', nonEmpty(worker.?groupName).orValue('domino'))}
-    - ${variable('DOMINO_KEYS_PATH', keysPath)}
-    - ${variable('DOMINO_HOME_DIR', nonEmpty(worker.?homeDir).orValue('/mnt'))}
-
-  sshContainer:
-    $merge: ${mainContainer('worker', listensOn(sshPort))}
-    name: mpi
-    command: [/bin/bash, -l, -c, /opt/domino/mpi-cluster/bin/mpi-worker-start.sh]
-    ports: ["${containerPort('tcp-ssh', sshPort)}"]
-    env: ${environment([], sshSettings)}
-    volumeMounts:
-      - $splice: ${worker.?volumeMounts}
-      - {name: authorized-keys-volume, mountPath: "${keysPath}", subPath: authorized_keys, readOnly: true}
-      - $if: ${has(spec.kerberosKeytab)}
-        name: kerberos-keytab-volume
-        mountPath: ${spec.kerberosKeytab.mountPath}
-        readOnly: true
-      - ${toolsMount}
-
-  syncContainer:
-    name: mpi-sync
-    image: ${params.mpiSyncImage}
-    imagePullPolicy: ${nonEmpty(spec.image.?pullPolicy)}
-    command: [/opt/domino/rsync/bin/rsync-start.sh]
-    ports: ["${containerPort('tcp-rsync', rsyncPort)}"]
-    env: ["${variable('RSYNC_PORT', rsyncPort)}"]
-    volumeMounts: ${worker.?volumeMounts}
-    securityContext: {runAsUser: "${dominoID}", runAsGroup: "${dominoID}"}
-    livenessProbe: ${listensOn(rsyncPort)}
-    readinessProbe: ${listensOn(rsyncPort)}
 
   readyCount: ${clusterPods.filter(pod, pod.isTrue('Ready')).size()}
   phase:
@@ -80,9 +30,6 @@ let:
       - Starting
 
 defs:
-  listensOn(number):
-    tcpSocket: {port: "${number}"}
-
   crashed(pod): >-
     ${pod.?status.containerStatuses.orValue([]).exists(c, c.name == 'mpi' && c.?lastState.terminated.exitCode.orValue(0) != 0)}
 
@@ -92,14 +39,14 @@ defs:
     $let:
       started: ${pod.?status.startTime.orValue(null)}
       changed: ${pod.condition('Ready').?lastTransitionTime.orValue(null)}
-    $do: ${pod.isTrue('Ready') || started != null && changed != null && timestamp(changed) - timestamp(started) > duration('5s')}
+    $do: ${pod.isTrue('Ready') || (started != null && changed != null && timestamp(changed) - timestamp(started) > duration('5s'))}
 
 steps:
   - {name: account, apply: "${serviceAccount}"}
   - {name: podSecurity, apply: "${podSecurityGrant}"}
   - {name: mutualTLS, apply: "${mutualTLS}"}
   - {name: proxy, apply: "${clientProxy}"}
-  - {name: keytab, apply: "${keytabConfigMap(keytabName)}"}
+  - {name: keytab, apply: "${keytabConfigMap(mpiKeytabName)}"}
 
   - name: plainTextToClient
     description: Workers outside the mesh cannot speak mutual TLS.
@@ -120,7 +67,7 @@ steps:
 
   - name: services
     apply:
-      - $merge: ${headlessService('worker', workerLabels, selectorOf('worker'))}
+      - $merge: ${headlessService('worker', podLabelsOf('worker'), selectorOf('worker'))}
         spec:
           ports:
             - ${portTo('tcp-ssh', sshPort, 'tcp-ssh')}
@@ -157,24 +104,7 @@ steps:
     reason: NoPublicKey
     message: Secret ${worker.sharedSSHSecret} must exist and have the key ssh-publickey
 
-  - name: workers
-    after: [publicKey]
-    apply:
-      $merge: ${statefulSet('worker', workerLabels)}
-      spec:
-        template:
-          spec:
-            initContainers: ${worker.?initContainers.orValue([]) + [initContainer]}
-            containers: ${[sshContainer, syncContainer]}
-            volumes:
-              - $splice: ${worker.?volumes}
-              - name: authorized-keys-volume
-                secret:
-                  secretName: ${worker.sharedSSHSecret}
-                  items: [{key: ssh-publickey, path: authorized_keys}]
-                  defaultMode: 0444
-              - {$if: "${has(spec.kerberosKeytab)}", name: kerberos-keytab-volume, configMap: {name: "${keytabName}"}}
-              - {name: custom-util-volume, emptyDir: {}}
+  - {name: workers, after: [publicKey], apply: "${mpiNodes}"}
 
 status:
   clusterStatus: ${phase}

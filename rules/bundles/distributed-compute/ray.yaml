@@ -1,3 +1,17 @@
+kind: Library
+defs:
+  # The object store needs more shared memory than a container has. A block may bring its own.
+  rayAdditions(component):
+    containers: [ray]
+    volumes:
+      - $if: ${!block(component).?volumes.orValue([]).exists(v, v.name == 'dshm')}
+        name: dshm
+        emptyDir: {medium: Memory}
+    mounts:
+      - $if: ${!block(component).?volumeMounts.orValue([]).exists(m, m.mountPath == '/dev/shm')}
+        name: dshm
+        mountPath: /dev/shm
+---
 kind: Rule
 name: ray
 description: A head and its workers.
@@ -22,12 +36,12 @@ defs:
   commas(numbers): ${numbers.map(n, string(n)).join(',')}
 
   # `own` holds what the head and the workers do not share: args, ports, and the ports that Istio intercepts.
-  rayNodes(component, own):
+  rayNodes(component, set, own):
     $let:
       node: ${block(component)}
-      probe:
-        tcpSocket: {port: "${spec.nodeManagerPort}"}
-    $merge: ${statefulSet(component, merge([baseLabelsOf(component), node.?labels, spec.?globalLabels]))}
+      added: ${rayAdditions(component)}
+      nodeManager: ${listensOn(spec.nodeManagerPort)}
+    $merge: ${statefulSet(component)}
     spec:
       template:
         metadata:
@@ -37,11 +51,11 @@ defs:
               - traffic.sidecar.istio.io/includeInboundPorts: ${commas(own.meshPorts + workerPorts)}
               - ${node.?annotations}
         spec:
-          volumes:
-            - {name: dshm, emptyDir: {medium: Memory}}
-            - $splice: ${node.?volumes}
+          volumes: ${added.volumes + node.?volumes.orValue([])}
           containers:
-            - $merge: ${mainContainer(component, probe)}
+            - $merge:
+                - ${mainContainer(component)}
+                - ${probes(component, set, nodeManager, nodeManager)}
               name: ray
               command: [ray]
               args:
@@ -56,9 +70,7 @@ defs:
                 - $splice: ${own.args}
               env: ${environment(podFacts, [])}
               ports: ${own.ports}
-              volumeMounts:
-                - {name: dshm, mountPath: /dev/shm}
-                - $splice: ${node.?volumeMounts}
+              volumeMounts: ${added.mounts + node.?volumeMounts.orValue([])}
 
 steps:
   - {name: account, apply: "${serviceAccount}"}
@@ -113,7 +125,7 @@ steps:
           - --ray-client-server-port=${spec.clientServerPort}
           - --port=${spec.port}
           - --redis-shard-ports=${commas(spec.redisShardPorts)}
-          - $if: ${launchesAsOriginal('2.48.0')}
+          - $if: ${takesOriginalCommand('2.48.0')}
             $then: --gcs-server-port=${spec.gcsServerPort}
           - $if: ${spec.enableDashboard}
             $splice: [--include-dashboard=true, --dashboard-host=0.0.0.0, "--dashboard-port=${spec.dashboardPort}"]
@@ -129,7 +141,7 @@ steps:
         meshPorts: >-
           ${[spec.clientServerPort, spec.dashboardPort, spec.objectManagerPort, spec.nodeManagerPort, spec.gcsServerPort, spec.port]
             + spec.redisShardPorts}
-    apply: ${rayNodes('head', head)}
+    apply: ${rayNodes('head', current, head)}
 
   - name: workers
     let:
@@ -140,7 +152,7 @@ steps:
           - ${containerPort('node-manager', spec.nodeManagerPort)}
           - $splice: ${workerContainerPorts}
         meshPorts: ${[spec.objectManagerPort, spec.nodeManagerPort]}
-    apply: ${rayNodes('worker', worker)}
+    apply: ${rayNodes('worker', current, worker)}
 
   - {name: autoscaler, apply: "${autoscaler}"}
 

@@ -63,8 +63,9 @@ defs:
         mode: {$if: "${mode != 'UNSET'}", $then: "${mode}"}
 
   # Everything but the containers and volumes. Keep the order of every list in a pod template: a new order restarts the pods.
-  statefulSet(component, labels):
+  statefulSet(component):
     $let:
+      labels: ${podLabelsOf(component)}
       node: ${block(component)}
     apiVersion: apps/v1
     kind: StatefulSet
@@ -82,7 +83,7 @@ defs:
           annotations: ${node.?annotations}
         spec:
           serviceAccountName: ${nonEmpty(spec.?serviceAccount.name).orValue(prefix)}
-          imagePullSecrets: ${spec.?imagePullSecrets}
+          imagePullSecrets: ${spec.?imagePullSecrets.optMap(secrets, secrets.distinct())}
           securityContext: ${spec.?podSecurityContext}
           nodeSelector: ${node.?nodeSelector}
           affinity: ${node.?affinity}
@@ -97,10 +98,8 @@ defs:
               labels: {$if: "${app in ['ray', 'spark']}", $then: "${nonEmpty(spec.?globalLabels)}"}
             spec: ${claim.spec}
 
-  mainContainer(component, probe):
+  mainContainer(component):
     image: ${imageName}
     imagePullPolicy: ${nonEmpty(spec.image.?pullPolicy)}
     resources: ${block(component).?resources}
     securityContext: ${block(component).?securityContext}
-    livenessProbe: ${probe}
-    readinessProbe: ${probe}

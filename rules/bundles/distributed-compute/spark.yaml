@@ -7,80 +7,31 @@ adopt:
   annotations: ["${lastApplied}"]
   finalizers: ["${group}/dco-finalizer"]
 
-let:
-  settingsName: ${self.metadata.name}-framework-spark
-  keytabName: ${self.metadata.name}-keytab-spark
-  # The text of spark-defaults.conf, for each block that has settings.
-  settings:
-    $for: {component: [master, worker]}
-    $let:
-      entries: ${block(component).?defaultConfiguration.orValue({})}
-    $if: ${!empty(entries)}
-    ${component}: ${entries.transformList(key, value, propertyLine(key, value)).join('')}
-
 defs:
-  # Spark reads the file with java.util.Properties. A key ends at a blank, `=` or `:`, which are also skipped before
-  # the value, and `#` or `!` starts a comment.
-  propertyLine(key, value):
-    $let:
-      escapedKey: ${regex.replace(oneLine(key), r'([ =:#!])', r'\\\1')}
-      escapedValue: ${regex.replace(oneLine(value), r'^([ =:])', r'\\\1')}
-    $do: "${escapedKey} ${escapedValue}\n"
-  oneLine(text): >-
-    ${text.replace('\\', r'\\').replace('\n', r'\n').replace('\r', r'\r').replace('\t', r'\t').replace('\f', r'\f')}
-
-  # `own` holds what the master and the workers do not share: webPort, further ports, and env.
-  sparkNodes(component, own):
-    $let:
-      node: ${block(component)}
-      probe:
-        httpGet: {path: /, port: "${own.webPort}"}
-    # These pods have never had globalLabels. Adding them would restart every running cluster.
-    $merge: ${statefulSet(component, merge([baseLabelsOf(component), node.?labels, spec.?envoyFilterLabels]))}
-    spec:
-      template:
-        spec:
-          securityContext: {$if: "${!has(spec.podSecurityContext)}", runAsUser: 1001, fsGroup: 1001}
-          volumes:
-            - $splice: ${node.?volumes}
-            - {$if: "${component in settings}", name: spark-config, configMap: {name: "${settingsName}"}}
-            - {$if: "${has(spec.kerberosKeytab)}", name: keytab, configMap: {name: "${keytabName}"}}
-          containers:
-            - $merge: ${mainContainer(component, probe)}
-              name: ${prefix}-${component}
-              ports:
-                - ${containerPort('http', own.webPort)}
-                - $splice: ${own.?ports}
-              env: ${environment(own.env, [])}
-              volumeMounts:
-                - $splice: ${node.?volumeMounts}
-                - $if: ${component in settings}
-                  name: spark-config
-                  mountPath: /opt/bitnami/spark/conf/spark-defaults.conf
-                  subPath: ${component}
-                - {$if: "${has(spec.kerberosKeytab)}", name: keytab, mountPath: "${spec.kerberosKeytab.mountPath}"}
+  # The policies select by all of our labels, with the values that the pods have.
+  versionedSelectorOf(component): ${podLabelsOf(component).pick(baseLabelsOf(component).keys())}
 
 steps:
   # Every step comes after this one, so the children of an obsolete cluster are neither made, changed nor removed.
   - name: format
     require: ${!obsoleteSpark}
     reason: ObsoleteFormat
-    message: spec.worker.workerMemoryLimit is obsolete; move it to spec.workerMemoryLimit, as a Kubernetes quantity
+    message: spec.worker.workerMemoryLimit is obsolete; move it to spec.workerMemoryLimit
 
   - {name: account, after: [format], apply: "${serviceAccount}"}
   - {name: podSecurity, after: [format], apply: "${podSecurityGrant}"}
   - {name: mutualTLS, after: [format], apply: "${mutualTLS}"}
   - {name: proxy, after: [format], apply: "${clientProxy}"}
-  - {name: keytab, after: [format], apply: "${keytabConfigMap(keytabName)}"}
+  - {name: keytab, after: [format], apply: "${keytabConfigMap(sparkKeytabName)}"}
 
   - name: settings
     after: [format]
     apply:
-      $if: ${!empty(settings)}
+      $if: ${!empty(sparkSettings)}
       apiVersion: v1
       kind: ConfigMap
-      metadata: {name: "${settingsName}", labels: "${commonLabels}"}
-      data: ${settings}
+      metadata: {name: "${sparkSettingsName}", labels: "${commonLabels}"}
+      data: ${sparkSettings}
 
   - name: idleTimeout
     description: Keeps the mesh from closing Spark's quiet connections.
@@ -120,7 +71,8 @@ steps:
             - ${portTo('tcp-cluster', spec.clusterPort, 'cluster')}
             - ${portTo('tcp-master-webport', spec.masterWebPort, 'http')}
             - ${portTo('tcp-worker-webport', spec.workerWebPort, 'http')}
-            - ${port('tcp-driver-block-manager', spec.driver.blockManagerPort)}
+            - $if: ${!(spec.driver.blockManagerPort in [spec.clusterPort, spec.masterWebPort, spec.workerWebPort])}
+              $then: ${port('tcp-driver-block-manager', spec.driver.blockManagerPort)}
       - $merge: ${headlessService('driver', commonLabels, spec.driver.?selector)}
         spec:
           ports:
@@ -133,15 +85,15 @@ steps:
     apply:
       $if: ${spec.networkPolicy.enabled}
       $do:
-        - $merge: ${policy('master', commonLabels, baseLabelsOf('master'))}
+        - $merge: ${policy('master', commonLabels, versionedSelectorOf('master'))}
           metadata: ${described('Workers and clients may reach the master, and pods with the dashboard labels its web page.')}
           spec:
             ingress:
-              - from: ["${peer(baseLabelsOf('worker'))}", "${peer(clientLabels)}"]
+              - from: ["${peer(versionedSelectorOf('worker'))}", "${peer(clientLabels)}"]
                 ports: ["${tcp(spec.clusterPort)}"]
               - from: ["${dashboardUsers}"]
                 ports: ["${tcp(spec.masterWebPort)}"]
-        - $merge: ${policy('worker', commonLabels, baseLabelsOf('worker'))}
+        - $merge: ${policy('worker', commonLabels, versionedSelectorOf('worker'))}
           metadata: ${described('The nodes of this cluster and its clients may reach the workers.')}
           spec:
             ingress:
@@ -154,32 +106,8 @@ steps:
                 ports: ["${tcp(spec.driver.uiPort)}"]
               - from: ["${peer(selectorOf('worker'))}"]
 
-  - name: master
-    after: [format]
-    let:
-      master:
-        webPort: ${spec.masterWebPort}
-        ports: ["${containerPort('cluster', spec.clusterPort)}"]
-        env:
-          - ${variable('SPARK_MASTER_PORT', spec.clusterPort)}
-          - ${variable('SPARK_MASTER_WEBUI_PORT', spec.masterWebPort)}
-          - ${variable('SPARK_MODE', 'master')}
-    apply: ${sparkNodes('master', master)}
-
-  - name: workers
-    after: [format]
-    let:
-      masterURL: spark://${prefix}-master:${spec.clusterPort}
-      worker:
-        webPort: ${spec.workerWebPort}
-        env:
-          - ${variable('SPARK_MASTER_URL', masterURL)}
-          - ${variable('SPARK_WORKER_WEBUI_PORT', spec.workerWebPort)}
-          - ${variable('SPARK_WORKER_PORT', spec.clusterPort)}
-          - ${variable('SPARK_MODE', 'worker')}
-          - ${variable('SPARK_WORKER_MEMORY', spec.workerMemoryLimit)}
-    apply: ${sparkNodes('worker', worker)}
-
+  - {name: master, after: [format], apply: "${sparkNodes('master', current)}"}
+  - {name: workers, after: [format], apply: "${sparkNodes('worker', current)}"}
   - {name: autoscaler, after: [format], apply: "${autoscaler}"}
 
 status:

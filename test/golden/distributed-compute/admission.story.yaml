@@ -67,7 +67,7 @@ stories:
           - spec.autoscaling.averageCPUUtilization
           - spec.autoscaling.averageMemoryUtilization
           - spec.autoscaling.scaleDownStabilizationWindowSeconds
-      - apply: {<<: *api, kind: SparkCluster, spec: {workerMemoryLimit: 4g, workerWebPort: 8080, driver: {port: 4040}}}
+      - apply: {<<: *api, kind: SparkCluster, spec: {workerMemoryLimit: plenty, workerWebPort: 8080, driver: {port: 4040}}}
         refused: [spec.workerMemoryLimit, spec.workerWebPort, spec.driver.port, spec.driver.selector]
       - apply: {$file: *dask, spec: {nannyPort: 3000, autoscaling: {minReplicas: 9}}}
         refused: [spec.nannyPort, must be at least 9]

@@ -84,7 +84,7 @@ stories:
         expect:
           ConfigMap/demo-mpi-config-keytab: null
           PeerAuthentication: {$count: 1, metadata: {name: demo-mpi}}
-          NetworkPolicy: {$count: 1, metadata: {name: demo-mpi-proxy}}
+          NetworkPolicy: null
 
   - name: the workers wait for the public key, and outlast it
     steps:

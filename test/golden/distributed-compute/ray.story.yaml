@@ -88,7 +88,7 @@ stories:
       - patch: {RayCluster/demo: {spec: {istioMutualTLSMode: null, enableDashboard: false, networkPolicy: {enabled: false}}}}
         expect:
           PeerAuthentication: null
-          NetworkPolicy: {$count: 1, metadata: {name: demo-ray-proxy}}
+          NetworkPolicy: null
           Service/demo-ray-client: {spec: {ports: [{name: tcp-client}]}}
           StatefulSet/demo-ray-head:
             spec: {template: {spec: {containers: [{args: {$lacks: {$contains: dashboard}}, ports: {$lacks: {name: dashboard}}}]}}}

@@ -8,7 +8,7 @@ x-pod: &pod
 x-labels: &labels
   app.kubernetes.io/name: spark
   app.kubernetes.io/instance: demo
-  app.kubernetes.io/version: 3.0.2-debian-10-r0
+  app.kubernetes.io/version: 4.1.2
   app.kubernetes.io/managed-by: distributed-compute-operator
   app.kubernetes.io/component: worker
 x-ready: &ready {conditions: [{type: Ready, status: "True"}]}

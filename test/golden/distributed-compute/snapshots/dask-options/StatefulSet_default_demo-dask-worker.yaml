@@ -56,9 +56,8 @@ spec:
               fieldPath: metadata.name
         image: ghcr.io/dask/dask:2026.7.1
         livenessProbe:
-          httpGet:
-            path: /health
-            port: dashboard
+          tcpSocket:
+            port: nanny
         name: dask
         ports:
         - containerPort: 3000
@@ -77,6 +76,11 @@ spec:
             memory: 2Gi
         securityContext:
           runAsUser: 1000
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
+            port: nanny
         volumeMounts:
         - mountPath: /data
           name: data

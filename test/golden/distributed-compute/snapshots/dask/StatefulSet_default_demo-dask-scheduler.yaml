@@ -42,8 +42,7 @@ spec:
         env: []
         image: ghcr.io/dask/dask:2026.7.1
         livenessProbe:
-          httpGet:
-            path: /health
+          tcpSocket:
             port: dashboard
         name: dask
         ports:
@@ -54,6 +53,11 @@ spec:
         readinessProbe:
           httpGet:
             path: /health
+            port: dashboard
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
             port: dashboard
         volumeMounts: []
       securityContext:

@@ -50,9 +50,8 @@ spec:
               fieldPath: metadata.name
         image: ghcr.io/dask/dask:2026.7.1
         livenessProbe:
-          httpGet:
-            path: /health
-            port: dashboard
+          tcpSocket:
+            port: nanny
         name: dask
         ports:
         - containerPort: 3000
@@ -69,6 +68,11 @@ spec:
           requests:
             cpu: "1"
             memory: 2Gi
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
+            port: nanny
         volumeMounts: []
       securityContext:
         runAsUser: 65534

@@ -86,6 +86,11 @@ spec:
             memory: 2Gi
         securityContext:
           runAsUser: 1000
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
+            port: 2385
         volumeMounts:
         - mountPath: /dev/shm
           name: dshm

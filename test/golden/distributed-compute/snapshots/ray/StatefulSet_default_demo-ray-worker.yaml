@@ -70,6 +70,11 @@ spec:
           requests:
             cpu: "1"
             memory: 2Gi
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
+            port: 2385
         volumeMounts:
         - mountPath: /dev/shm
           name: dshm

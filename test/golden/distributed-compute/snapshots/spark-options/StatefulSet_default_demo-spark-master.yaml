@@ -6,7 +6,7 @@ metadata:
     app.kubernetes.io/instance: demo
     app.kubernetes.io/managed-by: distributed-compute-operator
     app.kubernetes.io/name: spark
-    app.kubernetes.io/version: 3.0.2-debian-10-r0
+    app.kubernetes.io/version: 4.1.2
     timeout: none
   name: demo-spark-master
   namespace: default
@@ -32,23 +32,23 @@ spec:
         app.kubernetes.io/instance: demo
         app.kubernetes.io/managed-by: distributed-compute-operator
         app.kubernetes.io/name: spark
-        app.kubernetes.io/version: 3.0.2-debian-10-r0
+        app.kubernetes.io/version: 4.1.2
         timeout: none
     spec:
       containers:
-      - env:
+      - args:
+        - /opt/spark/bin/spark-class
+        - org.apache.spark.deploy.master.Master
+        env:
         - name: SPARK_MASTER_PORT
           value: "7077"
         - name: SPARK_MASTER_WEBUI_PORT
           value: "8080"
-        - name: SPARK_MODE
-          value: master
         - name: TZ
           value: UTC
-        image: docker.io/bitnami/spark:3.0.2-debian-10-r0
+        image: docker.io/apache/spark:4.1.2
         livenessProbe:
-          httpGet:
-            path: /
+          tcpSocket:
             port: 8080
         name: demo-spark-master
         ports:
@@ -60,8 +60,13 @@ spec:
           httpGet:
             path: /
             port: 8080
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
+            port: 8080
         volumeMounts:
-        - mountPath: /opt/bitnami/spark/conf/spark-defaults.conf
+        - mountPath: /opt/spark/conf/spark-defaults.conf
           name: spark-config
           subPath: master
         - mountPath: /etc/krb

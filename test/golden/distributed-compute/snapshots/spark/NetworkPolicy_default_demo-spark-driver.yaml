@@ -8,7 +8,7 @@ metadata:
     app.kubernetes.io/instance: demo
     app.kubernetes.io/managed-by: distributed-compute-operator
     app.kubernetes.io/name: spark
-    app.kubernetes.io/version: 3.0.2-debian-10-r0
+    app.kubernetes.io/version: 4.1.2
   name: demo-spark-driver
   namespace: default
   ownerReferences:

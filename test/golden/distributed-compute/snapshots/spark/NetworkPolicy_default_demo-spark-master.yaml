@@ -8,7 +8,7 @@ metadata:
     app.kubernetes.io/instance: demo
     app.kubernetes.io/managed-by: distributed-compute-operator
     app.kubernetes.io/name: spark
-    app.kubernetes.io/version: 3.0.2-debian-10-r0
+    app.kubernetes.io/version: 4.1.2
   name: demo-spark-master
   namespace: default
   ownerReferences:
@@ -26,7 +26,7 @@ spec:
           app.kubernetes.io/instance: demo
           app.kubernetes.io/managed-by: distributed-compute-operator
           app.kubernetes.io/name: spark
-          app.kubernetes.io/version: 3.0.2-debian-10-r0
+          app.kubernetes.io/version: 4.1.2
     - podSelector:
         matchLabels:
           app: notebook
@@ -47,6 +47,6 @@ spec:
       app.kubernetes.io/instance: demo
       app.kubernetes.io/managed-by: distributed-compute-operator
       app.kubernetes.io/name: spark
-      app.kubernetes.io/version: 3.0.2-debian-10-r0
+      app.kubernetes.io/version: 4.1.2
   policyTypes:
   - Ingress

@@ -14,8 +14,8 @@ spec:
       app: notebook
     uiPort: 4040
   image:
-    repository: bitnami/spark
-    tag: 3.0.2-debian-10-r0
+    repository: apache/spark
+    tag: 4.1.2
   masterWebPort: 8080
   networkPolicy:
     clientLabels:
@@ -31,10 +31,10 @@ spec:
       requests:
         cpu: "1"
         memory: 2Gi
-  workerMemoryLimit: 1500M
+  workerMemoryLimit: 1.5Gi
   workerWebPort: 8081
 status:
   clusterStatus: Pending
-  image: docker.io/bitnami/spark:3.0.2-debian-10-r0
+  image: docker.io/apache/spark:4.1.2
   workerReplicas: 2
   workerSelector: app.kubernetes.io/component=worker,app.kubernetes.io/instance=demo,app.kubernetes.io/name=spark

@@ -6,7 +6,7 @@ metadata:
     app.kubernetes.io/instance: demo
     app.kubernetes.io/managed-by: distributed-compute-operator
     app.kubernetes.io/name: spark
-    app.kubernetes.io/version: 3.0.2-debian-10-r0
+    app.kubernetes.io/version: 4.1.2
   name: demo-spark-master
   namespace: default
   ownerReferences:
@@ -31,20 +31,20 @@ spec:
         app.kubernetes.io/instance: demo
         app.kubernetes.io/managed-by: distributed-compute-operator
         app.kubernetes.io/name: spark
-        app.kubernetes.io/version: 3.0.2-debian-10-r0
+        app.kubernetes.io/version: 4.1.2
     spec:
       containers:
-      - env:
+      - args:
+        - /opt/spark/bin/spark-class
+        - org.apache.spark.deploy.master.Master
+        env:
         - name: SPARK_MASTER_PORT
           value: "7077"
         - name: SPARK_MASTER_WEBUI_PORT
           value: "8080"
-        - name: SPARK_MODE
-          value: master
-        image: docker.io/bitnami/spark:3.0.2-debian-10-r0
+        image: docker.io/apache/spark:4.1.2
         livenessProbe:
-          httpGet:
-            path: /
+          tcpSocket:
             port: 8080
         name: demo-spark-master
         ports:
@@ -56,10 +56,15 @@ spec:
           httpGet:
             path: /
             port: 8080
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
+            port: 8080
         volumeMounts: []
       securityContext:
-        fsGroup: 1001
-        runAsUser: 1001
+        fsGroup: 185
+        runAsUser: 185
       serviceAccountName: demo-spark
       volumes: []
   updateStrategy:

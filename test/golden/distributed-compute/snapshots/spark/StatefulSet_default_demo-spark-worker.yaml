@@ -6,7 +6,7 @@ metadata:
     app.kubernetes.io/instance: demo
     app.kubernetes.io/managed-by: distributed-compute-operator
     app.kubernetes.io/name: spark
-    app.kubernetes.io/version: 3.0.2-debian-10-r0
+    app.kubernetes.io/version: 4.1.2
   name: demo-spark-worker
   namespace: default
   ownerReferences:
@@ -31,24 +31,27 @@ spec:
         app.kubernetes.io/instance: demo
         app.kubernetes.io/managed-by: distributed-compute-operator
         app.kubernetes.io/name: spark
-        app.kubernetes.io/version: 3.0.2-debian-10-r0
+        app.kubernetes.io/version: 4.1.2
     spec:
       containers:
-      - env:
+      - args:
+        - /opt/spark/bin/spark-class
+        - org.apache.spark.deploy.worker.Worker
+        - spark://demo-spark-master:7077
+        env:
         - name: SPARK_MASTER_URL
           value: spark://demo-spark-master:7077
         - name: SPARK_WORKER_WEBUI_PORT
           value: "8081"
         - name: SPARK_WORKER_PORT
           value: "7077"
-        - name: SPARK_MODE
-          value: worker
+        - name: SPARK_WORKER_DIR
+          value: /tmp/spark-work
         - name: SPARK_WORKER_MEMORY
-          value: 1500M
-        image: docker.io/bitnami/spark:3.0.2-debian-10-r0
+          value: 1536m
+        image: docker.io/apache/spark:4.1.2
         livenessProbe:
-          httpGet:
-            path: /
+          tcpSocket:
             port: 8081
         name: demo-spark-worker
         ports:
@@ -62,13 +65,18 @@ spec:
           requests:
             cpu: "1"
             memory: 2Gi
+        startupProbe:
+          failureThreshold: 120
+          periodSeconds: 5
+          tcpSocket:
+            port: 8081
         volumeMounts:
-        - mountPath: /opt/bitnami/spark/conf/spark-defaults.conf
+        - mountPath: /opt/spark/conf/spark-defaults.conf
           name: spark-config
           subPath: worker
       securityContext:
-        fsGroup: 1001
-        runAsUser: 1001
+        fsGroup: 185
+        runAsUser: 185
       serviceAccountName: demo-spark
       volumes:
       - configMap:

@@ -1,0 +1,69 @@
+kind: Library
+description: Checks the parts of a spec that go into pods as they are.
+
+let:
+  sharedPodProblems:
+    - $for: {account: "${[spec.?serviceAccount.name].compact()}"}
+      $do: ${wellFormed('serviceAccount.name', account, format.dns1123Subdomain().validate(account))}
+    - $for: {"i, v": "${spec.?envVars}"}
+      $splice:
+        - $if: ${!v.name.matches('^[ -<>-~]+$')}
+          field: spec.envVars.${i}.name
+          message: must be printable ASCII with no =
+        - $if: ${!empty(v.?value) && !empty(v.?valueFrom)}
+          field: spec.envVars.${i}
+          message: has both value and valueFrom
+
+defs:
+  podProblems(component, added): ${resourceProblems(component) + containerProblems(component, added) + volumeProblems(component, added)}
+
+  resourceProblems(component):
+    - $for:
+        resource, request: ${block(component).?resources.requests}
+      $let:
+        limit: ${block(component).resources.?limits[?resource]}
+        isExact: ${resource.startsWith('hugepages-') || (resource.contains('/') && !resource.contains('kubernetes.io/'))}
+        fault:
+          $first:
+            - {$if: "${quantity(request) < quantity(0)}", $then: is negative}
+            - {$if: "${limit.hasValue() && quantity(request) > quantity(limit.value())}", $then: is above its limit}
+            - {$if: "${isExact && quantity(request) != quantity(limit.orValue(-1))}", $then: needs a limit of the same amount}
+      $if: ${fault.hasValue()}
+      field: spec.${component}.resources.requests
+      message: ${resource} ${fault.value()}
+
+  containerProblems(component, added):
+    - $splice: ${nameListProblems(component + '.initContainers', added.containers)}
+    - $for: {"i, container": "${block(component).?initContainers}"}
+      $let:
+        path: ${component}.initContainers.${i}
+      $splice:
+        - ${required(path + '.image')}
+        - $splice: ${unique(path + '.env', container.at('env.name').orValue([]), [])}
+
+  volumeProblems(component, added):
+    $let:
+      node: ${block(component)}
+      mounts: ${node.?volumeMounts.orValue([])}
+      volumes: ${node.?volumes.orValue([]) + node.?volumeClaimTemplates.orValue([]) + added.volumes}
+    $do:
+      - $splice: ${nameListProblems(component + '.volumes', added.volumes.map(v, v.name))}
+      - $splice: ${nameListProblems(component + '.volumeClaimTemplates', [])}
+      - $for: {"i, claim": "${node.?volumeClaimTemplates}", field: [accessModes, resources.requests.storage]}
+        $do: ${required(component + '.volumeClaimTemplates.' + string(i) + '.spec.' + field)}
+      - $splice: ${unique(component + '.volumeMounts', mounts.map(m, m.mountPath), added.mounts.map(m, m.mountPath))}
+      - $splice: ${unique('kerberosKeytab.mountPath', added.mounts.map(m, m.mountPath), [])}
+      - $for:
+          path: [volumeMounts, initContainers.volumeMounts]
+          mount: ${node.at(path).orValue([]).flatten()}
+        $if: ${!volumes.exists(v, v.name == mount.?name.orValue(''))}
+        field: spec.${component}.${path}
+        message: no volume or claim template is named ${toJSON(mount.?name.orValue(''))}
+
+  nameListProblems(path, taken):
+    $let:
+      names: ${spec.at(path).orValue([]).map(item, item.name)}
+    $do:
+      - $splice: ${unique(path, names, taken)}
+      - $for: {name: "${names}"}
+        $do: ${wellFormed(path, name, format.dns1123Label().validate(name))}
