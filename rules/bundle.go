@@ -55,6 +55,8 @@ type Bundle struct {
 	Rollout    Rollout
 	// Secrets are the values of the parameters that must stay out of messages.
 	Secrets []string
+	// SecretParams are the names of those parameters.
+	SecretParams []string
 	// ReadsOtherClusters says that an expression reads a source with on().
 	ReadsOtherClusters bool
 
@@ -174,4 +176,20 @@ type Sink struct {
 	When     *Tree
 	Body     *Tree
 	Settings map[string]*Tree
+	// OptIn says that it gets only the records of steps that name it.
+	OptIn bool
+	// Once says that a batch is not tried again, and that no loss is made up for.
+	Once bool
+	// Stream is nil if snapshots travel like other records.
+	Stream *SnapshotStream
+}
+
+// Takes reports whether the records of an export step go to the sink, given the step's sink key.
+func (s *Sink) Takes(named string) bool { return named == s.Name || (named == "" && !s.OptIn) }
+
+// SnapshotStream says how to send a snapshot as one client stream of the Connect protocol.
+type SnapshotStream struct {
+	URL *Tree
+	// Message reads record, and Missing reads reply.
+	Message, Missing *Tree
 }

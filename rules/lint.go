@@ -48,6 +48,10 @@ func (f Folder) Lint(options Options, crds []map[string]any) []Finding {
 		l.unusedNames()
 		l.unusedParams()
 	}
+	conceal := b.concealer()
+	for i := range l.findings {
+		l.findings[i].Message = conceal(l.findings[i].Message)
+	}
 	slices.SortFunc(l.findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.Pos.Column, b.Pos.Column), cmp.Compare(a.Message, b.Message))
 	})

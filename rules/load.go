@@ -50,6 +50,7 @@ func (f Folder) Load(options Options) (*Bundle, error) {
 		return nil, f.Err
 	}
 	l := f.load(options)
+	l.concealSecrets()
 	if err := l.errs.Err(); err != nil {
 		return nil, err
 	}

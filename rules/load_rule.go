@@ -74,12 +74,10 @@ func (l *loader) ruleBody(d section, r *Rule) {
 	r.Every = d.duration("every", d.setting("every", d.tree("every")))
 
 	variables := []string{"steps"}
-	if r.Operations = d.choices("operations", "add", "update", "delete", "tick"); len(r.Operations) > 0 {
+	if r.Operations = d.choices("operations", "add", "update", "delete", "tick", "snapshot"); len(r.Operations) > 0 {
 		variables = append(variables, "operation", "oldObject")
 		d.forbid("is not for a rule with operations", "status", "conditions", "finalize", "finalizer", "adopt")
-		if slices.Contains(r.Operations, "tick") != d.has("every") {
-			d.errorf("operations", "tick and every go together; give both or neither")
-		}
+		checkTimedOperations(d, r.Operations)
 	}
 	if d.has("remember") {
 		variables = append(variables, "last")
@@ -114,6 +112,17 @@ func (l *loader) ruleBody(d section, r *Rule) {
 	orderStages(r.AllSteps)
 	r.Footprint = footprintOf(r)
 	r.scope.Finish()
+}
+
+func checkTimedOperations(d section, operations []string) {
+	switch {
+	case !slices.Contains(operations, "snapshot"):
+		if slices.Contains(operations, "tick") != d.has("every") {
+			d.errorf("operations", "tick and every go together; give both or neither")
+		}
+	case d.has("watch") || len(operations) > 1:
+		d.errorf("operations", "a snapshot lists its objects from sources; give it a rule of its own, without watch")
+	}
 }
 
 func names(n *syntax.Node) (keys []string) {

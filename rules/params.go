@@ -18,6 +18,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/validate"
 
 	"github.com/operon-dev/operon/rules/internal/syntax"
+	"github.com/operon-dev/operon/rules/redact"
 )
 
 // Params holds parameter values for any number of bundles. The zero value is
@@ -72,6 +73,7 @@ func readParamsFile(name string) ([]byte, error) {
 func (p *Params) Parse(file string, data []byte) error {
 	var errs Errors
 	docs := (&syntax.Parser{Errors: &errs}).Parse(file, data)
+	concealSource(errs)
 	if len(docs) == 0 && len(errs) == 0 && file != os.DevNull {
 		errs.Addf(Pos{File: file}, "the file is empty, or has only comments; to give no parameters, write {} in it")
 	}
@@ -180,8 +182,9 @@ func (l *loader) param(f syntax.Field) (value any) {
 	case fallback == nil:
 		l.errs.Addf(f.Key.Pos, "parameter %q has no default; give it with --params or --set %s.%[1]s=…", name, l.bundle.Name)
 	}
-	if text, _ := value.(string); secret && text != "" {
-		l.bundle.Secrets = append(l.bundle.Secrets, text)
+	if secret {
+		l.bundle.SecretParams = append(l.bundle.SecretParams, name)
+		l.bundle.Secrets = append(l.bundle.Secrets, redact.Scalars(value)...)
 	}
 	return value
 }

@@ -11,7 +11,7 @@ import (
 
 // failure is why an attempt did not deliver, and what to do about it.
 type failure struct {
-	reason     string // safe to log: no record, credential or query
+	reason     string // has no URL, header or reply
 	remedy     remedy
 	retryAfter time.Duration // as the destination asked
 }
@@ -19,16 +19,24 @@ type failure struct {
 type remedy int
 
 const (
+	// retry is for trouble that is none of the records' doing.
 	retry remedy = iota
+	// split is for records that cannot travel together. One that cannot travel alone never will.
 	split
-	drop
+	// isolate is for a refusal that may be due to one record, or may meet them all.
+	isolate
 )
+
+// maxRefusals is how many records in a row are refused alone before a receiver
+// is taken to refuse everything. Its batches are then no longer searched for a culprit.
+const maxRefusals = 8
 
 // dispatch starts a sender for each batch as it falls due.
 func (s *Sink) dispatch(ctx context.Context) {
 	for ctx.Err() == nil {
 		select {
 		case <-s.startBatches(ctx):
+		case <-s.catchUp():
 		case <-s.wake:
 		case <-ctx.Done():
 		}
@@ -39,24 +47,32 @@ func (s *Sink) dispatch(ctx context.Context) {
 func (s *Sink) startBatches(ctx context.Context) <-chan time.Time {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for ctx.Err() == nil && s.queue.len > 0 && s.inFlight < s.cfg.Senders {
-		if wait := s.cfg.FlushAfter - time.Since(s.queue.head.accepted); wait > 0 && !s.batchIsFull() && !s.closed() {
+	for ctx.Err() == nil && s.cfg.hasDestination() && s.queue.len > 0 && s.inFlight < s.cfg.Senders {
+		wait := s.cfg.FlushAfter - time.Since(s.queue.head.accepted)
+		if wait > 0 && !s.batchIsFull() && !s.closed() {
 			return time.After(wait)
 		}
-		b := s.queue.take(s.cfg.BatchSize, s.cfg.BatchBytes)
+		// A snapshot lets earlier requests end first, but does not wait for one that may never.
+		snapshotMayGo := s.inFlight == 0 || s.retrying > 0
+		b := s.queue.take(s.cfg.BatchSize, s.cfg.BatchBytes, snapshotMayGo)
 		if b == nil {
 			break
 		}
-		if s.inFlight++; s.inFlight == 1 {
+		if s.inFlight == 0 {
 			s.progress = time.Now()
 		}
+		s.inFlight++
 		go s.send(ctx, b)
 	}
 	return nil
 }
 
 func (s *Sink) send(ctx context.Context, b *batch) {
-	s.deliver(ctx, b.items)
+	if b.snapshot != nil {
+		s.deliverSnapshot(ctx, b.snapshot)
+	} else {
+		s.deliver(ctx, b, b.items)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.inFlight--
@@ -64,60 +80,92 @@ func (s *Sink) send(ctx context.Context, b *batch) {
 	s.wakeDispatcher()
 }
 
-// deliver returns once items are delivered or dropped, or ctx has ended.
-func (s *Sink) deliver(ctx context.Context, items []*item) {
+// deliver returns once some items of a batch are delivered or dropped, or ctx has ended.
+func (s *Sink) deliver(ctx context.Context, b *batch, items []*item) {
 	records := make([]json.RawMessage, len(items))
 	for i, it := range items {
 		records[i] = it.record
 	}
 	f := s.persist(ctx, records)
-	if f != nil && f.remedy == split && len(items) > 1 {
-		s.deliver(ctx, items[:len(items)/2])
-		s.deliver(ctx, items[len(items)/2:])
+	if f != nil && len(items) > 1 && s.worthSplitting(f) {
+		s.deliver(ctx, b, items[:len(items)/2])
+		s.deliver(ctx, b, items[len(items)/2:])
 		return
 	}
-	s.update(ctx, f, func() {
+	s.update(ctx, func() {
 		s.stats.Buffered -= len(items)
 		for _, it := range items {
 			s.bytes -= it.size()
 		}
-		if s.rejected = f != nil; s.rejected {
-			s.stats.Dropped += uint64(len(items))
-		} else {
-			s.stats.Delivered += uint64(len(items))
-		}
 		s.overflowing = s.overflowing && s.overHalfFull()
+		if f != nil {
+			s.drop(b, len(items), f)
+			return
+		}
+		s.stats.Delivered += uint64(len(items))
+		s.rejected = false
+		s.refusals = 0
+		b.partlyAccepted = true
 	})
+}
+
+func (s *Sink) worthSplitting(f *failure) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return f.remedy == split || (f.remedy == isolate && s.refusals < maxRefusals)
+}
+
+// drop gives records of a batch up. The caller holds s.mu.
+func (s *Sink) drop(b *batch, count int, f *failure) {
+	s.stats.Dropped += uint64(count)
+	if !s.rejected {
+		s.log.Warn("the sink is dropping records that cannot be delivered", zap.String("reason", s.safe(f)))
+	}
+	s.rejected = true
+	if f.remedy != isolate {
+		return
+	}
+	s.refusals++
+	// A receiver that has refused a batch, taken a part of it, and refuses this record means the record.
+	if count > 1 || !b.partlyAccepted {
+		s.owe(&s.owedEverything)
+	}
 }
 
 // persist repeats an attempt for as long as that may help, and returns the last outcome.
 func (s *Sink) persist(ctx context.Context, records []json.RawMessage) *failure {
-	backoff, retrying := s.timing.minBackoff, false
+	backoff := s.timing.minBackoff
+	retrying := false
 	for ctx.Err() == nil {
 		s.mu.Lock()
-		cfg, moved, closing := s.cfg, s.moved, s.closing
+		cfg := s.cfg
+		moved := s.moved
 		s.mu.Unlock()
+		closing := s.closing
 		if s.closed() {
 			closing = nil // Close cuts one pause short, not all of them
 		}
 
 		f := s.attempt(ctx, cfg, records)
-		again := f != nil && f.remedy == retry
-		s.update(ctx, f, func() {
-			if again && !retrying {
-				s.retrying++
-			} else if retrying && !again {
+		again := f != nil && f.remedy == retry && !cfg.Once
+		s.update(ctx, func() {
+			switch {
+			case again && !retrying:
+				s.beginRetrying(f)
+			case retrying && !again:
 				s.retrying--
 			}
 		})
-		if retrying = again; !again {
+		if !again {
 			return f
 		}
+		retrying = true
 
 		pause := backoff/2 + rand.N(backoff/2)
 		backoff = min(2*backoff, s.timing.maxBackoff)
 		if f.retryAfter > 0 {
-			pause, closing = pause+min(f.retryAfter, s.timing.maxRetryAfter), nil
+			pause += min(f.retryAfter, s.timing.maxRetryAfter)
+			closing = nil
 		}
 		select {
 		case <-time.After(pause):
@@ -127,7 +175,16 @@ func (s *Sink) persist(ctx context.Context, records []json.RawMessage) *failure 
 		case <-ctx.Done():
 		}
 	}
-	return &failure{reason: "the sink is closed", remedy: drop}
+	return &failure{reason: "the sink is closed", remedy: retry}
+}
+
+// beginRetrying counts a batch whose first attempt has failed. The caller holds s.mu.
+func (s *Sink) beginRetrying(f *failure) {
+	if !s.refusing() {
+		s.log.Warn("the sink is failing; buffering and retrying", zap.String("reason", s.safe(f)))
+	}
+	s.retrying++
+	s.wakeDispatcher()
 }
 
 func (s *Sink) attempt(ctx context.Context, cfg *Config, records []json.RawMessage) *failure {
@@ -137,25 +194,31 @@ func (s *Sink) attempt(ctx context.Context, cfg *Config, records []json.RawMessa
 	return post(ctx, s.client, cfg, records)
 }
 
-// update records the outcome f of an attempt through change, and logs a change
-// of health. Once Close has closed the books, it does nothing.
-func (s *Sink) update(ctx context.Context, f *failure, change func()) {
+// update records the outcome of an attempt through change, which is called
+// under s.mu. Once Close has closed the books, it does nothing.
+func (s *Sink) update(ctx context.Context, change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if ctx.Err() != nil {
 		return
 	}
-	wasFailing, wasRejected := s.stats.Failing, s.rejected
+	wasFailing := s.stats.Failing
 	change()
-	s.stats.Failing = s.retrying > 0 || s.rejected
-	switch {
-	case s.rejected && !wasRejected:
-		s.log.Warn("the sink is dropping records that cannot be delivered", zap.String("reason", f.reason))
-	case s.stats.Failing && !wasFailing:
-		s.log.Warn("the sink is failing; buffering and retrying", zap.String("reason", f.reason))
-	case wasFailing && !s.stats.Failing:
+	s.stats.Failing = s.refusing() || s.snapshotFailed
+	if wasFailing && !s.stats.Failing {
 		s.log.Info("the sink has stopped failing", zap.Uint64("droppedSoFar", s.stats.Dropped))
 	}
 	s.progress = time.Now()
 	s.settled.fire()
+}
+
+// refusing reports whether records are not getting through. The caller holds s.mu.
+func (s *Sink) refusing() bool { return s.retrying > 0 || s.rejected }
+
+// safe returns a failure's reason for the log. It may name a host or a file, which can be secret too. The caller holds s.mu.
+func (s *Sink) safe(f *failure) string {
+	if s.cfg.Redact == nil {
+		return f.reason
+	}
+	return s.cfg.Redact(f.reason)
 }

@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -33,39 +34,60 @@ func newClient() *http.Client {
 	}
 }
 
+// post sends one batch.
 func post(ctx context.Context, client *http.Client, cfg *Config, records []json.RawMessage) *failure {
 	body, err := encode(cfg, records)
 	if err != nil {
-		return &failure{reason: "the request body could not be built", remedy: drop}
+		return &failure{reason: "cannot make the body: " + err.Error(), remedy: split}
 	}
 	if body == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, cfg.Timeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, cfg.URL, bytes.NewReader(body))
-	if err != nil || req.URL.Host == "" || req.URL.Scheme != "http" && req.URL.Scheme != "https" {
-		// The records are not at fault, and can wait for a corrected Config.
-		return &failure{reason: "the sink needs a file, or an http:// or https:// URL", remedy: retry}
+	header := headerOf(cfg)
+	if cfg.Gzip {
+		header.Set("Content-Encoding", "gzip")
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "operon")
+	_, f := exchange(ctx, client, request{url: cfg.URL, header: header, body: body, timeout: cfg.Timeout, replyBytes: maxReplyBytes})
+	return f
+}
+
+func headerOf(cfg *Config) http.Header {
+	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"operon"}}
 	for name, value := range cfg.Headers {
-		req.Header.Set(name, value)
+		header.Set(name, value)
 	}
+	return header
+}
+
+// request is one POST.
+type request struct {
+	url        string
+	header     http.Header
+	body       []byte
+	timeout    time.Duration
+	replyBytes int64 // how much of the reply to read
+}
+
+// exchange makes a request, and returns as much of the reply as could be read.
+func exchange(ctx context.Context, client *http.Client, r request) ([]byte, *failure) {
+	ctx, cancel := context.WithTimeout(ctx, r.timeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url, bytes.NewReader(r.body))
+	if err != nil || req.URL.Host == "" || (req.URL.Scheme != "http" && req.URL.Scheme != "https") {
+		// The records are not at fault, and can wait for a corrected Config.
+		return nil, &failure{reason: "the sink needs a file, or an http:// or https:// URL", remedy: retry}
+	}
+	req.Header = r.header
 	if host := req.Header.Get("Host"); host != "" {
 		req.Host = host
 	}
-	if cfg.Gzip {
-		req.Header.Set("Content-Encoding", "gzip")
-	}
 	resp, err := client.Do(req)
 	if err != nil {
-		return &failure{reason: describe(err), remedy: retry}
+		return nil, &failure{reason: describe(err), remedy: retry}
 	}
-	_, _ = io.CopyN(io.Discard, resp.Body, maxReplyBytes)
-	_ = resp.Body.Close()
-	return judge(resp.StatusCode, resp.Header)
+	defer resp.Body.Close()
+	reply, _ := io.ReadAll(io.LimitReader(resp.Body, r.replyBytes)) // the status is the verdict
+	return reply, judge(resp.StatusCode, resp.Header)
 }
 
 func encode(cfg *Config, records []json.RawMessage) ([]byte, error) {
@@ -85,11 +107,8 @@ func encode(cfg *Config, records []json.RawMessage) ([]byte, error) {
 }
 
 func array(records []json.RawMessage) ([]byte, error) {
-	size := len(records) + 1
-	for _, record := range records {
-		size += len(record)
-	}
-	body := append(make([]byte, 0, size), '[')
+	body := make([]byte, 0, sizeOf(records)+len(records)+1)
+	body = append(body, '[')
 	for i, record := range records {
 		if i > 0 {
 			body = append(body, ',')
@@ -103,14 +122,24 @@ func judge(status int, header http.Header) *failure {
 	if status/100 == 2 {
 		return nil
 	}
-	f := &failure{reason: fmt.Sprintf("the receiver answered %d %s", status, http.StatusText(status)), remedy: drop}
+	f := &failure{reason: fmt.Sprintf("the receiver answered %d %s", status, http.StatusText(status))}
 	switch {
 	case status == http.StatusRequestEntityTooLarge:
 		f.remedy = split
-	case status == http.StatusRequestTimeout, status == http.StatusTooManyRequests, status >= 500:
-		f.remedy, f.retryAfter = retry, retryAfter(header.Get("Retry-After"))
+	case status/100 == 4 && !slices.Contains(notTheRecords, status):
+		f.remedy = isolate
+	default:
+		f.remedy = retry
+		f.retryAfter = retryAfter(header.Get("Retry-After"))
 	}
 	return f
+}
+
+// notTheRecords are the refusals of an expired token, of a receiver that is being
+// deployed, and of a busy one. 403 is not among them: a firewall gives it for a body that it dislikes.
+var notTheRecords = []int{
+	http.StatusUnauthorized, http.StatusNotFound, http.StatusMethodNotAllowed,
+	http.StatusProxyAuthRequired, http.StatusRequestTimeout, http.StatusTooManyRequests,
 }
 
 // retryAfter reads seconds or a date, and gives zero for anything else.

@@ -49,7 +49,7 @@ func TestBodyMaySkipOrDropABatch(t *testing.T) {
 }
 
 func TestStatusDecidesBetweenRetryAndDrop(t *testing.T) {
-	for status, delivered := range map[int]uint64{202: 1, 408: 1, 429: 1, 500: 1, 503: 1, 307: 0, 400: 0, 401: 0, 404: 0, 413: 0} {
+	for status, delivered := range map[int]uint64{202: 1, 408: 1, 429: 1, 500: 1, 503: 1, 307: 1, 401: 1, 404: 1, 400: 0, 403: 0, 413: 0} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			var requests atomic.Int32
 			s := open(t, Config{URL: serve(t, func(w http.ResponseWriter, _ *http.Request) {

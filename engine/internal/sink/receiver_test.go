@@ -15,7 +15,8 @@ import (
 )
 
 // brisk retries at once, and never takes a loaded machine for a hung receiver.
-var brisk = timing{minBackoff: time.Millisecond, maxBackoff: 10 * time.Millisecond, maxRetryAfter: 10 * time.Millisecond, stall: time.Hour}
+var brisk = timing{minBackoff: time.Millisecond, maxBackoff: 10 * time.Millisecond, maxRetryAfter: 10 * time.Millisecond, stall: time.Hour,
+	minCatchUp: time.Millisecond, maxCatchUp: 10 * time.Millisecond}
 
 type record struct{ Key, Seq int }
 

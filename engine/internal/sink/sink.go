@@ -2,7 +2,8 @@
 // from a bounded buffer that never makes its producers wait.
 //
 // A record is delivered or counted as dropped. One whose acknowledgement was
-// lost is sent again, so a receiver may see it twice.
+// lost is sent again, so a receiver may see it twice. After a loss the sink asks
+// its owner to bring the receiver up to date.
 package sink
 
 import (
@@ -18,11 +19,11 @@ import (
 
 // Stats counts records. Accepted is always Delivered + Dropped + Buffered.
 type Stats struct {
-	Accepted  uint64 // every Send
+	Accepted  uint64 // every Send, and the records of snapshots that have not been withdrawn
 	Delivered uint64
 	Dropped   uint64
 	Buffered  int  // waiting or in flight
-	Failing   bool // a batch is being retried, or the latest one was dropped
+	Failing   bool // a batch is being retried, or the latest batch or snapshot did not get through
 }
 
 // Sink is safe for concurrent use. It must be closed.
@@ -35,7 +36,7 @@ type Sink struct {
 	wake    chan struct{}      // tells the dispatcher to look again
 	closing chan struct{}      // closed by Close
 
-	mu          sync.Mutex // guards the rest
+	mu          sync.Mutex // guards the rest; no other lock is taken under it
 	cfg         *Config    // replaced, never modified
 	queue       queue
 	stats       Stats
@@ -43,10 +44,14 @@ type Sink struct {
 	inFlight    int       // batches
 	retrying    int       // batches
 	rejected    bool      // the latest batch was dropped
+	refusals    int       // in a row
 	overflowing bool      // records were dropped since the buffer was last half empty
 	progress    time.Time // of the latest answer, or when work began after a rest
 	settled     signal    // fires when there may be room, or no point in waiting for it
 	moved       signal    // fires when the destination changes
+
+	snapshotFailed               bool // the latest one
+	owedSnapshot, owedEverything debt
 }
 
 // signal wakes everyone who holds its current channel.
@@ -77,6 +82,9 @@ func start(cfg Config, log *zap.Logger, t timing) *Sink {
 		queue:   queue{busy: map[string]*batch{}},
 		settled: make(signal),
 		moved:   make(signal),
+
+		owedSnapshot:   debt{need: NeedsSnapshot},
+		owedEverything: debt{need: NeedsEverything},
 	}
 	go s.dispatch(ctx)
 	return s
@@ -98,7 +106,13 @@ func (s *Sink) Configure(cfg Config) {
 // Send buffers a record, which the caller must not modify afterwards. Records
 // of one key are delivered in order. Send never blocks: it drops and counts a
 // record that does not fit, is not JSON, or comes after Close.
-func (s *Sink) Send(key string, record json.RawMessage) {
+func (s *Sink) Send(key string, record json.RawMessage) { s.accept(key, record, false) }
+
+// SendDeletion is Send for a record that cannot be made again, since its object
+// is gone. It is held in a reserve when the buffer is full.
+func (s *Sink) SendDeletion(key string, record json.RawMessage) { s.accept(key, record, true) }
+
+func (s *Sink) accept(key string, record json.RawMessage, deletion bool) {
 	it := &item{key: key, record: record, accepted: time.Now()}
 	valid := json.Valid(record)
 
@@ -111,8 +125,11 @@ func (s *Sink) Send(key string, record json.RawMessage) {
 	case !valid:
 		s.stats.Dropped++
 		s.log.Warn("dropped a record that is not JSON")
-	case s.stats.Buffered >= s.cfg.Buffer || s.bytes+it.size() > s.cfg.BufferBytes:
+	case !s.hasRoom(it.size(), deletion):
 		s.stats.Dropped++
+		if it.size() <= s.cfg.BufferBytes {
+			s.owe(&s.owedEverything)
+		}
 		if !s.overflowing {
 			s.overflowing = true
 			s.log.Warn("the sink's buffer has no room; dropping records", zap.Int("records", s.stats.Buffered), zap.Int("bytes", s.bytes))
@@ -127,6 +144,13 @@ func (s *Sink) Send(key string, record json.RawMessage) {
 	}
 }
 
+func (s *Sink) hasRoom(size int, deletion bool) bool {
+	if deletion {
+		return s.bytes+size <= s.cfg.BufferBytes+reserveBytes
+	}
+	return s.stats.Buffered < s.cfg.Buffer && s.bytes+size <= s.cfg.BufferBytes
+}
+
 // WaitForRoom paces a bulk producer. It blocks only while the buffer is over
 // half full and the destination is keeping up its end: not once it is failing,
 // or has left its requests unanswered for five seconds.
@@ -137,7 +161,7 @@ func (s *Sink) WaitForRoom(ctx context.Context) {
 		if s.inFlight > 0 {
 			patience -= time.Since(s.progress)
 		}
-		wait := s.overHalfFull() && !s.stats.Failing && !s.closed() && patience > 0
+		wait := s.overHalfFull() && s.cfg.hasDestination() && !s.refusing() && !s.closed() && patience > 0
 		settled := s.settled
 		s.mu.Unlock()
 		if !wait {
@@ -166,7 +190,7 @@ func (s *Sink) Close(ctx context.Context) {
 		close(s.closing)
 		s.wakeDispatcher()
 	}
-	for s.stats.Buffered > 0 && ctx.Err() == nil {
+	for s.stats.Buffered > 0 && s.cfg.hasDestination() && ctx.Err() == nil {
 		settled := s.settled
 		s.mu.Unlock()
 		select {
@@ -178,11 +202,14 @@ func (s *Sink) Close(ctx context.Context) {
 	// Senders are not awaited: a write to a full pipe cannot be interrupted.
 	s.stop()
 	s.client.CloseIdleConnections()
-	if left := s.stats.Buffered; left > 0 {
+	left := s.stats.Buffered
+	if left > 0 && s.cfg.hasDestination() {
 		s.log.Warn("the sink closed before it could deliver everything", zap.Int("dropped", left))
-		s.stats.Dropped += uint64(left)
 	}
-	s.stats.Buffered, s.bytes, s.queue.fifo = 0, 0, fifo{}
+	s.stats.Dropped += uint64(left)
+	s.stats.Buffered = 0
+	s.bytes = 0
+	s.queue.fifo = fifo{}
 	s.settled.fire()
 }
 
