@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/operon-dev/operon/cmd/operon/internal/ci"
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
 	"github.com/operon-dev/operon/cmd/operon/internal/input"
 	"github.com/operon-dev/operon/cmd/operon/internal/object"
@@ -19,6 +20,15 @@ type lintOptions struct {
 	format *console.Format
 }
 
+// lintFinding is what -o json prints a list of.
+type lintFinding struct {
+	Column   int            `json:"column"`
+	File     string         `json:"file"`
+	Line     int            `json:"line"`
+	Message  string         `json:"message"`
+	Severity rules.Severity `json:"severity"`
+}
+
 func lintCommand() *cobra.Command {
 	var o lintOptions
 	cmd := &cobra.Command{
@@ -26,16 +36,17 @@ func lintCommand() *cobra.Command {
 		Short: "Report every error in bundles, with no cluster",
 		Long: `Lint reports what would keep a bundle from loading, and checks templates and expressions against the
 schemas of the built-in kinds, the bundle's CRDs and those given with --crds. It warns of names that
-nothing uses, and lists the steps that may reach other namespaces.`,
+nothing uses, lists the steps that may reach other namespaces, and prints each bundle's revision.`,
 		Example: `  operon lint examples/webapp
   kubectl get crds -o yaml | operon lint my-bundle --crds - --strict`,
-		Args: cobra.MinimumNArgs(1),
-		RunE: o.run,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: completeRules,
+		RunE:              o.run,
 	}
 	o.rules.AddParamFlags(cmd.Flags())
 	cmd.Flags().StringArrayVar(&o.crds, "crds", nil, "a file or folder with more CRDs, or - for standard input; may be repeated")
 	cmd.Flags().BoolVar(&o.strict, "strict", false, "fail on warnings too")
-	o.format = console.FormatFlag(cmd.Flags(), "text", "yaml", "json")
+	o.format = console.FormatFlag(cmd.Flags(), "text", "yaml", "json", "junit", "github")
 	return cmd
 }
 
@@ -45,47 +56,70 @@ func (o *lintOptions) run(cmd *cobra.Command, dirs []string) error {
 	if err != nil {
 		return err
 	}
-	objects, err := input.Objects(cmd.InOrStdin(), o.crds...)
+	crds, err := o.readCRDs(cmd)
 	if err != nil {
 		return err
 	}
+	folders := o.rules.Folders()
+	options.Bundles = rules.Names(folders)
+	suite := ci.Suite{Name: "lint"}
+	var all []rules.Finding
+	for _, folder := range folders {
+		findings := folder.Lint(options, crds)
+		suite.Cases = append(suite.Cases, ci.Case{Name: folder.Path, Findings: findings, Failed: slices.ContainsFunc(findings, o.fails)})
+		all = append(all, findings...)
+	}
+	var bundles []*rules.Bundle
+	if count(all, rules.SeverityError) == 0 {
+		// This finds what is wrong only between bundles, such as a name that is taken twice.
+		if bundles, err = o.rules.LoadFrom(folders, options); err != nil {
+			return err
+		}
+	}
+	if err := o.print(cmd, suite, all); err != nil {
+		return err
+	}
+	o.printSummary(cmd, len(folders), bundles, all)
+	if slices.ContainsFunc(all, o.fails) {
+		return errReported
+	}
+	return nil
+}
+
+func (o *lintOptions) readCRDs(cmd *cobra.Command) ([]map[string]any, error) {
+	objects, err := input.Objects(cmd.InOrStdin(), o.crds...)
 	var crds []map[string]any
 	for _, obj := range objects {
 		if object.IsCRD(obj.Unstructured) {
 			crds = append(crds, obj.Object)
 		}
 	}
-	folders := o.rules.Folders()
-	options.Bundles = rules.Names(folders)
-	var findings []rules.Finding
-	for _, folder := range folders {
-		findings = append(findings, folder.Lint(options, crds)...)
-	}
-	count := func(severity rules.Severity) int {
-		return len(slices.DeleteFunc(slices.Clone(findings), func(f rules.Finding) bool { return f.Severity != severity }))
-	}
-	errs, warnings := count(rules.SeverityError), count(rules.SeverityWarning)
-	if errs == 0 {
-		// What is wrong only between bundles: a name taken twice, parameters for none of them.
-		if _, err := input.Load(folders, options); err != nil {
-			return err
-		}
-	}
-	summary := fmt.Sprintf("%s: %s, %s", console.Count(len(folders), "bundle"), console.Count(errs, "error"), console.Count(warnings, "warning"))
-	if err := o.print(cmd, findings, summary); err != nil {
-		return err
-	}
-	if errs > 0 || o.strict && warnings > 0 {
-		return errReported
-	}
-	return nil
+	return crds, err
 }
 
-func (o *lintOptions) print(cmd *cobra.Command, findings []rules.Finding, summary string) error {
-	if o.format.IsData() {
-		list := []map[string]any{}
+func (o *lintOptions) fails(f rules.Finding) bool {
+	return f.Severity == rules.SeverityError || (o.strict && f.Severity == rules.SeverityWarning)
+}
+
+func count(findings []rules.Finding, severity rules.Severity) (n int) {
+	for _, f := range findings {
+		if f.Severity == severity {
+			n++
+		}
+	}
+	return n
+}
+
+func (o *lintOptions) print(cmd *cobra.Command, suite ci.Suite, findings []rules.Finding) error {
+	switch o.format.String() {
+	case "junit":
+		return ci.JUnit(cmd.OutOrStdout(), []ci.Suite{suite})
+	case "github":
+		return ci.Annotate(cmd.OutOrStdout(), []ci.Suite{suite})
+	case "yaml", "json":
+		list := []lintFinding{}
 		for _, f := range findings {
-			list = append(list, map[string]any{"file": f.Pos.File, "line": f.Pos.Line, "column": f.Pos.Column, "severity": f.Severity, "message": f.Message})
+			list = append(list, lintFinding{File: f.Pos.File, Line: f.Pos.Line, Column: f.Pos.Column, Severity: f.Severity, Message: f.Message})
 		}
 		return o.format.Write(cmd.OutOrStdout(), list)
 	}
@@ -100,6 +134,19 @@ func (o *lintOptions) print(cmd *cobra.Command, findings []rules.Finding, summar
 			out.Printf("%s", out.Paint(console.Faint, fmt.Sprintf("%s: note: %s", f.Pos, f.Message)))
 		}
 	}
-	out.Printf("%s", summary)
 	return nil
+}
+
+// printSummary writes to standard error where the output is for a program.
+func (o *lintOptions) printSummary(cmd *cobra.Command, folders int, loaded []*rules.Bundle, findings []rules.Finding) {
+	out := console.New(cmd.ErrOrStderr())
+	if o.format.String() == "text" {
+		out = console.New(cmd.OutOrStdout())
+	}
+	for _, b := range loaded {
+		out.Printf("%s: revision %s", b.Name, b.Revision)
+	}
+	errs := console.Count(count(findings, rules.SeverityError), "error")
+	warnings := console.Count(count(findings, rules.SeverityWarning), "warning")
+	out.Printf("%s: %s, %s", console.Count(folders, "bundle"), errs, warnings)
 }

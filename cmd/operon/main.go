@@ -18,11 +18,13 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	err := rootCommand().ExecuteContext(ctx)
+	if err == nil {
+		return
+	}
 	code := 1
 	if exit, ok := errors.AsType[*exitError](err); ok {
-		code, err = exit.code, exit.err
-	} else if err == nil {
-		return
+		code = exit.code
+		err = exit.err
 	}
 	console.New(os.Stderr).Error(err)
 	os.Exit(code)
@@ -60,5 +62,6 @@ func rootCommand() *cobra.Command {
 		releaseCommand(),
 		versionCommand(),
 	)
+	offerValues(root)
 	return root
 }

@@ -1,7 +1,3 @@
-// Package golden plays the stories of the built-in bundles and of the examples with `operon test`, which
-// runs the real engine on client-go's fake dynamic client. Rewrite the snapshots with
-//
-//	go test ./test/golden -count=1 -update
 package golden
 
 import (

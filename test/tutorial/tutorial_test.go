@@ -69,13 +69,17 @@ func (s shell) follow(t *testing.T, text string) {
 	}
 }
 
-// check runs a script. Output that the page starts with … need only end as shown. The exit
+// check runs a script. In the output on the page, … stands for any text. The exit
 // code counts only where the page shows no output, as lint and diff exit with 1 there.
 func (s shell) check(t *testing.T, script, want string) error {
 	out, err := s.command(t, script).CombinedOutput()
 	got := strings.TrimSpace(string(out))
-	want, partial := strings.CutPrefix(strings.TrimSpace(want), "…\n")
-	if want == "" && err == nil || want != "" && (got == want || partial && strings.HasSuffix(got, want)) {
+	want = strings.TrimSpace(want)
+	if want == "" && err == nil {
+		return nil
+	}
+	pattern := strings.NewReplacer("…\n", ".*", "…", ".*").Replace(regexp.QuoteMeta(want))
+	if want != "" && regexp.MustCompile("(?s)^"+pattern+"$").MatchString(got) {
 		return nil
 	}
 	return fmt.Errorf("%sprinted\n%s\nwant\n%s", script, got, want)

@@ -38,7 +38,8 @@ type Console struct {
 func New(w io.Writer) *Console {
 	file, ok := w.(*os.File)
 	terminal := ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-	return &Console{w: w, terminal: terminal, colour: (terminal || os.Getenv("CLICOLOR_FORCE") == "1") && os.Getenv("NO_COLOR") == ""}
+	colour := (terminal || os.Getenv("CLICOLOR_FORCE") == "1") && os.Getenv("NO_COLOR") == ""
+	return &Console{w: w, terminal: terminal, colour: colour}
 }
 
 // Paint returns text in a style.
@@ -111,7 +112,8 @@ func (c *Console) Problem(at rules.Pos, style Style, message string) {
 		const width = 120
 		caret := min(at.Column-1, len(line))
 		if cut := caret - width*2/3; cut > 0 && len(line) > width {
-			line, caret = append([]rune("…"), line[cut:]...), caret-cut+1
+			line = append([]rune("…"), line[cut:]...)
+			caret -= cut - 1
 		}
 		if len(line) > width {
 			line = append(line[:max(width, caret)], '…')
@@ -138,7 +140,8 @@ func (c *Console) Diff(text string) {
 		line = strings.TrimSuffix(line, "\n")
 		switch {
 		case strings.HasPrefix(line, "--- "), strings.HasPrefix(line, "+++ "):
-			line, inDiff = c.Paint(Bold, line), true
+			line = c.Paint(Bold, line)
+			inDiff = true
 		case !inDiff:
 		case strings.HasPrefix(line, "@@"):
 			line = c.Paint(Cyan, line)

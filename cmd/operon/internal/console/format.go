@@ -27,6 +27,9 @@ func FormatFlag(flags *pflag.FlagSet, choices ...string) *Format {
 func (f *Format) String() string { return f.name }
 func (f *Format) Type() string   { return "format" }
 
+// Choices returns the values that Set takes.
+func (f *Format) Choices() []string { return f.choices }
+
 func (f *Format) Set(name string) error {
 	if !slices.Contains(f.choices, name) {
 		return fmt.Errorf("choose from %s", strings.Join(f.choices, ", "))

@@ -35,7 +35,8 @@ func Objects(stdin io.Reader, paths ...string) ([]Object, error) {
 		if err == nil && len(objects) == 0 {
 			err = fmt.Errorf("%s holds no objects", displayName(path))
 		}
-		all, errs = append(all, objects...), append(errs, err)
+		all = append(all, objects...)
+		errs = append(errs, err)
 	}
 	return all, errors.Join(errs...)
 }
@@ -72,9 +73,11 @@ func readPath(stdin io.Reader, path string) ([]Object, error) {
 
 // filesAt returns path itself, or the manifests directly in it.
 func filesAt(path string) (files []string, err error) {
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return []string{path}, nil
 	}
 	entries, err := os.ReadDir(path)
@@ -120,7 +123,7 @@ var separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)|^%(YAML|TAG) `)
 // split cuts a stream into documents, each starting at its first line with content.
 func split(text string) (docs []document) {
 	var body strings.Builder
-	start, number := 0, 0
+	var start, number int
 	flush := func() {
 		if body.Len() > 0 {
 			docs = append(docs, document{body.String(), start})
@@ -128,9 +131,11 @@ func split(text string) (docs []document) {
 		body.Reset()
 	}
 	for line := range strings.Lines(text) {
-		if number++; separator.MatchString(line) {
+		number++
+		if separator.MatchString(line) {
 			flush()
-			if line = line[len("---"):]; !strings.HasPrefix(strings.TrimSpace(line), "{") {
+			line = line[len("---"):]
+			if !strings.HasPrefix(strings.TrimSpace(line), "{") {
 				continue
 			}
 		}
@@ -187,11 +192,14 @@ func (p *parser) explain(at rules.Pos, text string) bool {
 
 // jsonValues reads one JSON value or several in a row, as jq prints them.
 func jsonValues(text string) (values []json.RawMessage, err error) {
-	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for {
 		var raw json.RawMessage
-		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&raw)
+		if errors.Is(err, io.EOF) {
 			return values, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		values = append(values, raw)

@@ -56,13 +56,34 @@ func (r Rules) Load() ([]*rules.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Load(r.Folders(), options)
+	return r.LoadFrom(r.Folders(), options)
 }
 
-// Load loads bundles that are to run together.
+// LoadFrom is Load for folders and options that have been read already. A file of parameters
+// may name other bundles too, as an installation's does. A --set may not.
+func (r Rules) LoadFrom(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {
+	bundles, err := loadTogether(folders, options)
+	if err != nil {
+		return nil, err
+	}
+	set, _, err := rules.ReadParams(nil, r.Sets)
+	if err != nil {
+		return nil, err
+	}
+	return bundles, set.Unused(rules.Names(folders))
+}
+
+// Load loads bundles that are to run together, and refuses parameters for any other.
 func Load(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {
+	bundles, err := loadTogether(folders, options)
+	if err != nil {
+		return nil, err
+	}
+	return bundles, options.Params.Unused(rules.Names(folders))
+}
+
+func loadTogether(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {
 	var bundles []*rules.Bundle
-	var names []string
 	var errs []error
 	paths := map[string]string{}
 	options.Bundles = rules.Names(folders)
@@ -75,10 +96,8 @@ func Load(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error
 		if first, taken := paths[b.Name]; taken {
 			errs = append(errs, fmt.Errorf("%s and %s are both named %q; leave one out, or rename it", first, folder.Path, b.Name))
 		}
-		paths[b.Name], bundles, names = folder.Path, append(bundles, b), append(names, b.Name)
+		paths[b.Name] = folder.Path
+		bundles = append(bundles, b)
 	}
-	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
-	}
-	return bundles, options.Params.Unused(names)
+	return bundles, errors.Join(errs...)
 }

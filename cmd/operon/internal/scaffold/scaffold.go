@@ -45,9 +45,15 @@ func Write(dir, name string) (paths []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := (rules.Folder{Files: map[string][]byte{"bundle.yaml": content["bundle.yaml"]}}).Load(rules.Options{}); err != nil {
+	named := rules.Folder{Files: map[string][]byte{"bundle.yaml": content["bundle.yaml"]}}
+	if _, err := named.Load(rules.Options{}); err != nil {
 		return nil, fmt.Errorf("%q cannot name a bundle; give --name at most 40 lower-case letters, digits and dashes", name)
 	}
+	return writeNew(dir, content)
+}
+
+// writeNew fills a folder that is new or holds only hidden files, and returns the paths of the YAML files.
+func writeNew(dir string, content map[string][]byte) (paths []string, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -57,7 +63,10 @@ func Write(dir, name string) (paths []string, err error) {
 	}
 	for _, file := range slices.Sorted(maps.Keys(content)) {
 		path := filepath.Join(dir, file)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, content[file], 0o666)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+			return paths, err
+		}
+		if err := os.WriteFile(path, content[file], 0o666); err != nil {
 			return paths, err
 		}
 		if strings.HasSuffix(file, ".yaml") {
@@ -67,21 +76,25 @@ func Write(dir, name string) (paths []string, err error) {
 	return paths, nil
 }
 
-func contents(name string) (content map[string][]byte, err error) {
-	content = map[string][]byte{}
-	for _, schema := range Schemas {
-		if content[".schemas/"+schema+".json"], err = Schema(schema); err != nil {
+// schemaFiles returns the schemas, by their paths in a bundle.
+func schemaFiles() (map[string][]byte, error) {
+	content := map[string][]byte{}
+	for _, name := range Schemas {
+		schema, err := Schema(name)
+		if err != nil {
 			return nil, err
 		}
+		content[".schemas/"+name+".json"] = schema
 	}
-	return content, fs.WalkDir(files, "bundle", func(path string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() {
-			return err
-		}
-		text, err := files.ReadFile(path)
-		content[strings.TrimPrefix(path, "bundle/")] = bytes.ReplaceAll(text, []byte("name: BUNDLE"), []byte("name: "+scalar(name)))
-		return err
-	})
+	return content, nil
+}
+
+func contents(name string) (map[string][]byte, error) {
+	content, err := schemaFiles()
+	if err != nil {
+		return nil, err
+	}
+	return content, addTree(content, ".", files, "bundle", strings.NewReplacer("name: BUNDLE", "name: "+scalar(name)))
 }
 
 // scalar quotes a name that YAML would read as something else, such as 123.

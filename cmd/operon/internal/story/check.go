@@ -54,7 +54,9 @@ func (p *player) expectation(m matcher, key string, n *rules.Node, records []any
 	case "warnings":
 		return p.warnings(n)
 	case "events":
-		if len(n.Items) == 0 && n.Kind == rules.ListNode || slices.ContainsFunc(n.Fields, func(f rules.Field) bool { return !isPlain(f) }) {
+		wantsNone := n.Kind == rules.ListNode && len(n.Items) == 0
+		hasOperator := slices.ContainsFunc(n.Fields, func(f rules.Field) bool { return !isPlain(f) })
+		if wantsNone || hasOperator {
 			return m.match(n, list(p.seen.events), "events")
 		}
 		return m.listOperator("$has", n, list(p.seen.events), "events")
@@ -95,7 +97,8 @@ func (p *player) hint() {
 
 func (p *player) refused(n *rules.Node) {
 	refusal := p.seen.refusal
-	if p.seen.refusal = nil; refusal == nil {
+	p.seen.refusal = nil
+	if refusal == nil {
 		p.errs.Addf(n.Pos, "the action was not refused")
 		return
 	}

@@ -2,9 +2,7 @@ package story
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,7 +25,8 @@ func (r *reader) pattern(n *rules.Node, extra ...string) {
 		r.pattern(item)
 	}
 	for _, f := range n.Fields {
-		key, arg := f.Name(), f.Value
+		key := f.Name()
+		arg := f.Value
 		if known := slices.Concat(operators, extra); operatorKey.MatchString(key) && !slices.Contains(known, key) {
 			r.errs.Addf(f.Key.Pos, "a pattern has no %s here (write $%[1]s for a literal key)%s", key, rules.Suggest(key, known))
 		}
@@ -46,7 +45,8 @@ func (r *reader) pattern(n *rules.Node, extra ...string) {
 				r.errs.Addf(arg.Pos, "%s is empty, so it would match anything", key)
 			}
 			for _, item := range oneOrMore(arg) {
-				if r.pattern(item); key == "$contains" || key == "$assert" {
+				r.pattern(item)
+				if key == "$contains" || key == "$assert" {
 					r.text(item)
 				}
 			}
@@ -90,7 +90,8 @@ func (m matcher) match(pattern *rules.Node, got any, path string) (found rules.E
 
 func (m matcher) matchMap(pattern *rules.Node, got any, path string) (found rules.Errors) {
 	entries, isMap := got.(map[string]any)
-	if !isMap && (len(pattern.Fields) == 0 || got != nil && slices.ContainsFunc(pattern.Fields, isPlain)) {
+	wantsMap := len(pattern.Fields) == 0 || (got != nil && slices.ContainsFunc(pattern.Fields, isPlain))
+	if wantsMap && !isMap {
 		return mismatch(pattern, "%s is %s, want a map", path, brief(got))
 	}
 	for _, f := range pattern.Fields {
@@ -138,9 +139,11 @@ func (m matcher) operator(name string, arg *rules.Node, got any, path string) (f
 		}
 		return m.textOperator(name, arg, text, path)
 	case "$size":
-		if size := sizeOf(got); size < 0 {
+		size := sizeOf(got)
+		if size < 0 {
 			return mismatch(arg, "%s is %s, which has no size", path, brief(got))
-		} else if int64(size) != arg.Value {
+		}
+		if int64(size) != arg.Value {
 			return mismatch(arg, "%s has size %d, want %d%s", path, size, arg.Value, indented(got))
 		}
 	case "$exactly":
@@ -164,7 +167,8 @@ func (m matcher) operator(name string, arg *rules.Node, got any, path string) (f
 func (m matcher) listOperator(name string, arg *rules.Node, items []any, path string) (found rules.Errors) {
 	patterns := oneOrMore(arg)
 	if name == "$each" {
-		if patterns = []*rules.Node{arg}; len(items) == 0 {
+		patterns = []*rules.Node{arg}
+		if len(items) == 0 {
 			return mismatch(arg, "%s is empty", path)
 		}
 	}
@@ -173,7 +177,8 @@ func (m matcher) listOperator(name string, arg *rules.Node, items []any, path st
 		for i, item := range items {
 			at := fmt.Sprintf("%s[%d]", path, i)
 			differences := m.match(pattern, item, at)
-			if matched = matched || len(differences) == 0; name == "$each" {
+			matched = matched || len(differences) == 0
+			if name == "$each" {
 				found = append(found, differences...)
 			} else if name == "$lacks" && len(differences) == 0 {
 				found = append(found, mismatch(pattern, "%s is %s, want no such item%s", at, brief(item), details(item))...)
@@ -228,60 +233,4 @@ func sizeOf(value any) int {
 		return utf8.RuneCountInString(v)
 	}
 	return -1
-}
-
-// equal compares as JSON does, for which 1 and 1.0 are one number.
-func equal(a, b any) bool { return reflect.DeepEqual(a, b) || asJSON(a) == asJSON(b) }
-
-func asJSON(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return fmt.Sprint(value)
-	}
-	return strings.TrimSpace(text.String())
-}
-
-const (
-	absent   = "absent"
-	maxBrief = 100
-	maxLines = 60
-)
-
-// brief shows a value inside a sentence, and details below it if it is too long for that.
-func brief(value any) string {
-	if value == nil {
-		return absent
-	}
-	text := asJSON(value)
-	if len(text) <= maxBrief {
-		return text
-	}
-	switch v := value.(type) {
-	case []any:
-		return fmt.Sprintf("a list of %d", len(v))
-	case map[string]any:
-		return "a map"
-	}
-	return string([]rune(text)[:min(maxBrief, utf8.RuneCountInString(text))-1]) + "…"
-}
-
-func details(value any) string {
-	if len(asJSON(value)) <= maxBrief {
-		return ""
-	}
-	return indented(value)
-}
-
-func indented(value any) string {
-	text, err := yaml.Marshal(value)
-	if err != nil {
-		text = fmt.Append(nil, value)
-	}
-	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
-	if len(lines) > maxLines {
-		lines = append(lines[:maxLines], fmt.Sprintf("… and %d more lines", len(lines)-maxLines))
-	}
-	return "\n        got:\n          " + strings.Join(lines, "\n          ")
 }

@@ -101,13 +101,15 @@ func (p *player) play(s step) {
 	p.enter(s)
 	p.addReplies(s.Get("replies"))
 	if s.action != "" {
-		if p.unexpected(); len(p.errs) > 0 {
+		p.unexpected()
+		if len(p.errs) > 0 {
 			return
 		}
 		p.seen = effects{at: s.Get(s.action)}
 		p.seen.refusal = p.act(s)
 		p.fail(s.Node, p.sim.Settle())
-		if p.collect(); len(p.errs) > 0 {
+		p.collect()
+		if len(p.errs) > 0 {
 			return
 		}
 	}
@@ -127,8 +129,8 @@ func (p *player) act(s step) error {
 	case "reload":
 		return p.reload(n)
 	case "advance":
-		d, err := time.ParseDuration(n.Text())
-		p.fail(n, errors.Join(err, p.sim.Advance(d)))
+		d, _ := time.ParseDuration(n.Text()) // checked when the file was read
+		p.fail(n, p.sim.Advance(d))
 	case "stop":
 		p.sim.Stop()
 	case "restart":
@@ -138,7 +140,8 @@ func (p *player) act(s step) error {
 }
 
 func (p *player) reload(n *rules.Node) error {
-	paths, params := p.rules, append(slices.Clone(p.params), n.Get("params"))
+	paths := p.rules
+	params := append(slices.Clone(p.params), n.Get("params"))
 	if n.Get("rules") != nil {
 		paths = (&reader{}).rules(n.Get("rules"))
 	}
@@ -146,7 +149,9 @@ func (p *player) reload(n *rules.Node) error {
 	if err != nil {
 		return err
 	}
-	p.rules, p.params, p.bundles = paths, params, bundles
+	p.rules = paths
+	p.params = params
+	p.bundles = bundles
 	return p.sim.Load(bundles...)
 }
 
@@ -170,10 +175,13 @@ func (p *player) collect() {
 	before := p.failing
 	p.failing = map[string]bool{}
 	for _, problem := range p.sim.Problems() {
-		if key := fmt.Sprint(problem.Object, problem.Rule, problem.Step); problem.Failed {
-			if p.failing[key] = true; !before[key] {
-				p.seen.failures = append(p.seen.failures, problem)
-			}
+		if !problem.Failed {
+			continue
+		}
+		key := fmt.Sprint(problem.Object, problem.Rule, problem.Step)
+		p.failing[key] = true
+		if !before[key] {
+			p.seen.failures = append(p.seen.failures, problem)
 		}
 	}
 }

@@ -48,9 +48,11 @@ var (
 
 // Find returns the story files at a path, which may be such a file.
 func Find(root string) (files []string, err error) {
-	if info, err := os.Stat(root); err != nil {
+	info, err := os.Stat(root)
+	if err != nil {
 		return nil, err
-	} else if !info.IsDir() {
+	}
+	if !info.IsDir() {
 		return []string{root}, nil
 	}
 	err = fs.WalkDir(os.DirFS(root), ".", func(path string, e fs.DirEntry, err error) error {

@@ -3,7 +3,6 @@ package story
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -75,11 +74,16 @@ func load(paths []string, params map[string]any) ([]*rules.Bundle, error) {
 		bundle, name, qualified := strings.Cut(key, ".")
 		if !qualified && len(folders) > 1 {
 			return nil, fmt.Errorf("with several bundles, write the parameter %[1]s as BUNDLE.%[1]s", key)
-		} else if !qualified && len(folders) == 1 {
-			bundle, name = documents(folders[0], "Bundle").name(), key
+		}
+		if !qualified && len(folders) == 1 {
+			bundle = documents(folders[0], "Bundle").name()
+			name = key
 		}
 		text, err := json.Marshal(map[string]any{bundle: map[string]any{name: params[key]}})
-		if err := errors.Join(err, options.Params.Parse("params", text)); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := options.Params.Parse("params", text); err != nil {
 			return nil, err
 		}
 	}
@@ -93,7 +97,8 @@ func documents(f rules.Folder, kind string) (found documentList) {
 	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
 		docs, _ := rules.Parse(filepath.Join(f.Path, name), f.Files[name])
 		for ; len(docs) > 0; docs = docs[1:] {
-			if docs = slices.Concat(docs, docs[0].Items, oneOrMore(docs[0].Get("items"))); docs[0].Get("kind").Text() == kind {
+			docs = slices.Concat(docs, docs[0].Items, oneOrMore(docs[0].Get("items")))
+			if docs[0].Get("kind").Text() == kind {
 				found = append(found, docs[0])
 			}
 		}
@@ -123,7 +128,8 @@ func (s *Suite) track(bundles []*rules.Bundle) {
 func (s *Suite) reach(bundle string, steps []engine.StepReport) {
 	for _, step := range steps {
 		s.reach(bundle, step.Steps)
-		if state := step.State; state == "waiting" || state == "failed" || state == "done" && (len(step.Items) > 0 || !takesObjects(step.Verb)) {
+		acted := step.State == "done" && (len(step.Items) > 0 || !takesObjects(step.Verb))
+		if acted || step.State == "waiting" || step.State == "failed" {
 			s.mu.Lock()
 			put(&s.reached, idOf(bundle, step.Pos), true)
 			s.mu.Unlock()
@@ -147,6 +153,12 @@ type Unreached struct {
 	Rule string `json:"rule"`
 	Step string `json:"step"`
 	At   string `json:"at"`
+	// Pos is At, for a program.
+	Pos rules.Pos `json:"-"`
+}
+
+func (u Unreached) String() string {
+	return fmt.Sprintf("no story reaches step %q of rule %q", u.Step, u.Rule)
 }
 
 // Coverage goes by the bundles' text, so steps that every story's parameters rule out count too.
@@ -161,8 +173,9 @@ func (s *Suite) Coverage() (all []Coverage) {
 				if step.IsNull() {
 					continue
 				}
-				if c.Steps++; !s.reached[idOf(b.Name, step.Pos)] {
-					c.Unreached = append(c.Unreached, Unreached{rule, step.Get("name").Text(), step.Pos.String()})
+				c.Steps++
+				if !s.reached[idOf(b.Name, step.Pos)] {
+					c.Unreached = append(c.Unreached, Unreached{Rule: rule, Step: step.Get("name").Text(), At: step.Pos.String(), Pos: step.Pos})
 				}
 				walk(rule, step)
 			}

@@ -182,7 +182,8 @@ func (p *player) delete(s step) error {
 // objects returns what a path, an object, or a $file with a patch stands for.
 func (p *player) objects(n *rules.Node) (objects []*unstructured.Unstructured) {
 	over, isMap := n.Data().(map[string]any)
-	file, repeat := n.Get("$file"), n.Get("$repeat")
+	file := n.Get("$file")
+	repeat := n.Get("$repeat")
 	if !isMap {
 		file = n
 	}
@@ -200,7 +201,8 @@ func (p *player) objects(n *rules.Node) (objects []*unstructured.Unstructured) {
 	}
 	copies := int64(1)
 	if repeat != nil {
-		if copies, _ = repeat.Value.(int64); copies < 1 || copies > maxRepeat {
+		copies, _ = repeat.Value.(int64)
+		if copies < 1 || copies > maxRepeat {
 			p.errs.Addf(repeat.Pos, "$repeat takes a whole number from 1 to %d", maxRepeat)
 			return nil
 		}
