@@ -24,8 +24,10 @@ type PermissionOptions struct {
 // For a nil bundle it returns what the engine needs besides, whichever bundles it runs.
 func Permissions(b *rules.Bundle, o PermissionOptions) (byNamespace map[string][]rbacv1.PolicyRule, notes []string, err error) {
 	in := rbac.Installation{
-		Namespace: cmp.Or(o.Namespace, rules.DefaultNamespace), Name: cmp.Or(o.Name, "operon"),
-		WatchNamespaces: o.WatchNamespaces, CertDir: o.WebhookCertDir,
+		Namespace:       cmp.Or(o.Namespace, rules.DefaultNamespace),
+		Name:            cmp.Or(o.Name, "operon"),
+		WatchNamespaces: o.WatchNamespaces,
+		CertDir:         o.WebhookCertDir,
 	}
 	if b == nil {
 		return rbac.Base(in), nil, nil

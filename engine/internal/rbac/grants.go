@@ -42,10 +42,22 @@ func (g grants) addRules(namespace string, rules []rbacv1.PolicyRule) {
 // covers reports whether a grant on t holds for other too.
 func (t target) covers(other target) bool {
 	_, subresource, _ := strings.Cut(other.resource, "/")
-	return (t.namespace == everywhere || t.namespace == other.namespace) &&
-		(t.group == rbacv1.APIGroupAll || t.group == other.group) &&
-		(t.resource == other.resource || t.resource == rbacv1.ResourceAll || t.resource == "*/"+subresource) &&
-		(t.name == "" || t.name == other.name)
+	namespace := t.namespace == everywhere || t.namespace == other.namespace
+	group := t.group == rbacv1.APIGroupAll || t.group == other.group
+	resource := t.resource == other.resource || t.resource == rbacv1.ResourceAll || t.resource == "*/"+subresource
+	name := t.name == "" || t.name == other.name
+	return namespace && group && resource && name
+}
+
+// ownVerbs returns those on t that no wider grant implies.
+func (g grants) ownVerbs(t target) sets.Set[string] {
+	verbs := g[t]
+	for wider, implied := range g {
+		if wider != t && wider.covers(t) {
+			verbs = verbs.Difference(implied)
+		}
+	}
+	return verbs
 }
 
 // rules returns the grants by namespace, sorted, and without those that a wider one implies.
@@ -53,12 +65,7 @@ func (t target) covers(other target) bool {
 func (g grants) rules() map[string][]rbacv1.PolicyRule {
 	byNamespace := map[string][]rbacv1.PolicyRule{}
 	for _, t := range slices.SortedFunc(maps.Keys(g), compareTargets) {
-		verbs := g[t]
-		for wider, implied := range g {
-			if wider != t && wider.covers(t) {
-				verbs = verbs.Difference(implied)
-			}
-		}
+		verbs := g.ownVerbs(t)
 		if len(verbs) == 0 {
 			continue
 		}
@@ -67,9 +74,10 @@ func (g grants) rules() map[string][]rbacv1.PolicyRule {
 			rule.ResourceNames = []string{t.name}
 		}
 		list := byNamespace[t.namespace]
-		if i := slices.IndexFunc(list, func(r rbacv1.PolicyRule) bool {
+		i := slices.IndexFunc(list, func(r rbacv1.PolicyRule) bool {
 			return r.APIGroups[0] == t.group && slices.Equal(r.Verbs, rule.Verbs) && slices.Equal(r.ResourceNames, rule.ResourceNames)
-		}); i >= 0 {
+		})
+		if i >= 0 {
 			list[i].Resources = append(list[i].Resources, t.resource)
 		} else {
 			byNamespace[t.namespace] = append(list, rule)

@@ -43,7 +43,7 @@ func ForBundle(in Installation, b *rules.Bundle, crds []map[string]any) (map[str
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &deriver{Installation: in, bundle: b, custom: custom, grants: grants{}, guessed: sets.New[string]()}
+	d := &deriver{installation: in, bundle: b, custom: custom, grants: grants{}, guessed: sets.New[string]()}
 	for _, s := range b.Sources {
 		d.source(s)
 	}
@@ -60,10 +60,11 @@ func ForBundle(in Installation, b *rules.Bundle, crds []map[string]any) (map[str
 	return d.grants.rules(), d.notes, nil
 }
 
+// A deriver collects the grants of one bundle.
 type deriver struct {
-	Installation
-	bundle *rules.Bundle
-	custom map[schema.GroupKind]resource
+	installation Installation
+	bundle       *rules.Bundle
+	custom       map[schema.GroupKind]resource
 
 	grants  grants
 	guessed sets.Set[string]
@@ -71,7 +72,8 @@ type deriver struct {
 }
 
 func (d *deriver) notef(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(d.notes, note) {
+	note := fmt.Sprintf(format, args...)
+	if !slices.Contains(d.notes, note) {
 		d.notes = append(d.notes, note)
 	}
 }
@@ -79,11 +81,13 @@ func (d *deriver) notef(format string, args ...any) {
 // where returns the namespaces of the roles that cover a namespace, or for "" all that operon watches.
 // An installation that is not confined gets no Role in another namespace, which need not exist yet.
 func (d *deriver) where(namespace string) []string {
+	watched := d.installation.WatchNamespaces
+	confined := len(watched) > 0
 	switch {
-	case namespace == d.Namespace, namespace != "" && len(d.WatchNamespaces) > 0:
+	case namespace == d.installation.Namespace, confined && namespace != "":
 		return []string{namespace}
-	case len(d.WatchNamespaces) > 0:
-		return d.WatchNamespaces
+	case confined:
+		return watched
 	}
 	return []string{everywhere}
 }
@@ -144,7 +148,7 @@ func (d *deriver) rule(r *rules.Rule) {
 	watch := r.Watch.Selection
 	d.allow(watch, "", "list", "watch")
 	hasStatus := len(r.Status)+len(r.Conditions) > 0
-	hasFinalizers := r.Finalizer != "" || r.Adopt != nil && len(r.Adopt.Finalizers) > 0
+	hasFinalizers := r.Finalizer != "" || (r.Adopt != nil && len(r.Adopt.Finalizers) > 0)
 	if hasStatus {
 		d.allowStatus(watch)
 	}
@@ -166,6 +170,7 @@ func (d *deriver) rule(r *rules.Rule) {
 	}
 }
 
+// leavesClaims reports whether a step leaves objects or marks that name their parent.
 func leavesClaims(s *rules.Step) bool {
 	return len(s.Kinds) > 0 && (s.Verb == rules.Apply || s.Verb == rules.Mark)
 }
@@ -176,12 +181,12 @@ func (d *deriver) admissions() {
 			d.allow(a.Watch.Selection, "", "list", "watch")
 		}
 	}
-	cluster, own := webhook.Permissions(webhook.Options{Namespace: d.Namespace, Name: d.Name, CertDir: d.CertDir}, []string{d.bundle.Name})
+	cluster, own := webhook.Permissions(webhook.Options{Namespace: d.installation.Namespace, Name: d.installation.Name, CertDir: d.installation.CertDir}, []string{d.bundle.Name})
 	switch {
 	case len(d.bundle.Admissions) > 0:
 		d.grants.addRules(everywhere, cluster)
-		d.grants.addRules(d.Namespace, own)
-	case len(d.WatchNamespaces) == 0:
+		d.grants.addRules(d.installation.Namespace, own)
+	case len(d.installation.WatchNamespaces) == 0:
 		// An earlier version may have had admissions, whose webhooks would go on refusing requests.
 		for i := range cluster {
 			cluster[i].Verbs = []string{"get", "delete"}

@@ -35,7 +35,9 @@ func customResources(crds []map[string]any) (map[schema.GroupKind]resource, erro
 			return nil, fmt.Errorf("the CRD %s needs spec.group, spec.names.kind and spec.names.plural", crd.Name)
 		}
 		for _, v := range crd.Spec.Versions {
-			r.status = r.status || v.Subresources != nil && v.Subresources.Status != nil
+			if v.Subresources != nil && v.Subresources.Status != nil {
+				r.status = true
+			}
 		}
 		known[schema.GroupKind{Group: r.group, Kind: crd.Spec.Names.Kind}] = r
 	}
@@ -73,7 +75,8 @@ var (
 
 // guessPlural follows English, as CRD generators do. apimachinery's guess would give "gatewaies".
 func guessPlural(kind string) string {
-	switch name := strings.ToLower(kind); {
+	name := strings.ToLower(kind)
+	switch {
 	case takesES.MatchString(name):
 		return name + "es"
 	case takesIES.MatchString(name):

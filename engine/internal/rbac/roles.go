@@ -20,11 +20,16 @@ func (d *deriver) grantedRights(r *rules.Rule, s *rules.Step, at rules.Selection
 	if strings.HasPrefix(at.Kind.Kind, "Cluster") {
 		namespaces = []string{everywhere}
 	}
-	verb, wanted := "bind", bindings
-	if !strings.HasSuffix(at.Kind.Kind, "Binding") {
-		verb, wanted = "escalate", roles
+	var verb string
+	var needs []rbacv1.PolicyRule
+	var unlimited []string
+	if strings.HasSuffix(at.Kind.Kind, "Binding") {
+		verb = "bind"
+		needs, unlimited = bindings(r, s, at.Kind.Kind)
+	} else {
+		verb = "escalate"
+		needs, unlimited = roles(s, at.Kind.Kind)
 	}
-	needs, unlimited := wanted(r, s, at.Kind.Kind)
 	for _, resource := range unlimited {
 		needs = append(needs, rbacv1.PolicyRule{APIGroups: []string{rbacv1.GroupName}, Resources: []string{resource}, Verbs: []string{verb}})
 		d.notef("step %s/%s computes what its %s grants, so operon may %s any of the %s", r.Name, s.Name, at.Kind.Kind, verb, resource)
@@ -35,24 +40,32 @@ func (d *deriver) grantedRights(r *rules.Rule, s *rules.Step, at rules.Selection
 }
 
 // roles returns the rights in a step's roles of one kind, or else the resource to escalate.
-func roles(_ *rules.Rule, s *rules.Step, kind string) (rights []rbacv1.PolicyRule, unlimited []string) {
-	known, found := true, false
+func roles(s *rules.Step, kind string) (rights []rbacv1.PolicyRule, unlimited []string) {
+	all := []string{plural(kind)}
+	found := false
 	for _, object := range s.Body.Outline().Maps("kind", "rules") {
 		if !slices.Contains(object["kind"].Texts, kind) {
 			continue
 		}
-		found, known = true, known && !object["rules"].Open && !object["rules"].Absent()
+		found = true
+		if object["rules"].Open || object["rules"].Absent() {
+			return nil, all
+		}
 		for _, rule := range object["rules"].Maps("apiGroups", "resources", "verbs", "resourceNames") {
-			groups, resources, verbs, names := rule["apiGroups"], rule["resources"], rule["verbs"], rule["resourceNames"]
-			known = known && !groups.Open && !resources.Open && !verbs.Open && len(resources.Texts) > 0
-			if names.Open {
-				names.Texts = nil
+			computed := rule["apiGroups"].Open || rule["resources"].Open || rule["verbs"].Open
+			if computed || len(rule["resources"].Texts) == 0 {
+				return nil, all
 			}
-			rights = append(rights, rbacv1.PolicyRule{APIGroups: groups.Texts, Resources: resources.Texts, Verbs: verbs.Texts, ResourceNames: names.Texts})
+			right := rbacv1.PolicyRule{APIGroups: rule["apiGroups"].Texts, Resources: rule["resources"].Texts, Verbs: rule["verbs"].Texts}
+			// A computed name can be any.
+			if !rule["resourceNames"].Open {
+				right.ResourceNames = rule["resourceNames"].Texts
+			}
+			rights = append(rights, right)
 		}
 	}
-	if !known || !found {
-		return nil, []string{plural(kind)}
+	if !found {
+		return nil, all
 	}
 	return rights, nil
 }
@@ -60,10 +73,11 @@ func roles(_ *rules.Rule, s *rules.Step, kind string) (rights []rbacv1.PolicyRul
 // bindings returns the right to bind each role that a step's bindings of one kind name,
 // and the resources of those whose names are computed.
 func bindings(r *rules.Rule, s *rules.Step, kind string) (rights []rbacv1.PolicyRule, unlimited []string) {
-	roleKinds, found := []string{"ClusterRole", "Role"}, false
+	roleKinds := []string{"ClusterRole", "Role"}
 	if kind == "ClusterRoleBinding" {
-		roleKinds = roleKinds[:1]
+		roleKinds = []string{"ClusterRole"}
 	}
+	found := false
 	for _, object := range s.Body.Outline().Maps("kind", "roleRef") {
 		if !slices.Contains(object["kind"].Texts, kind) {
 			continue
@@ -71,8 +85,11 @@ func bindings(r *rules.Rule, s *rules.Step, kind string) (rights []rbacv1.Policy
 		for _, ref := range object["roleRef"].Maps("kind", "name") {
 			found = true
 			for _, roleKind := range roleKinds {
-				switch name := ref["name"]; {
-				case !ref["kind"].Open && !slices.Contains(ref["kind"].Texts, roleKind):
+				if !ref["kind"].Open && !slices.Contains(ref["kind"].Texts, roleKind) {
+					continue
+				}
+				name := ref["name"]
+				switch {
 				case !name.Open:
 					rights = append(rights, rbacv1.PolicyRule{
 						APIGroups: []string{rbacv1.GroupName}, Resources: []string{plural(roleKind)}, ResourceNames: name.Texts, Verbs: []string{"bind"},
@@ -94,13 +111,15 @@ func bindings(r *rules.Rule, s *rules.Step, kind string) (rights []rbacv1.Policy
 // writesKnownRoles reports whether a rule makes roles of a kind, and operon has all the rights in them.
 // A binding with a computed name is taken to name one of these.
 func writesKnownRoles(r *rules.Rule, kind string) (writes bool) {
+	isRole := func(k rules.Kind) bool { return k.Covers(rbacv1.SchemeGroupVersion.String(), kind) }
 	for _, s := range r.AllSteps {
-		if s.Verb == rules.Apply && slices.ContainsFunc(s.Kinds, func(k rules.Kind) bool { return k.Covers(rbacv1.SchemeGroupVersion.String(), kind) }) {
-			if _, unlimited := roles(r, s, kind); len(unlimited) > 0 {
-				return false
-			}
-			writes = true
+		if s.Verb != rules.Apply || !slices.ContainsFunc(s.Kinds, isRole) {
+			continue
 		}
+		if _, unlimited := roles(s, kind); len(unlimited) > 0 {
+			return false
+		}
+		writes = true
 	}
 	return writes
 }

@@ -36,7 +36,8 @@ func (d *deriver) places(r *rules.Rule, s *rules.Step, kind rules.Kind) (places 
 		switch {
 		case o.Name == "":
 			if o.APIVersion == kind.APIVersion && o.Kind == kind.Kind {
-				places, named = append(places, anywhere), true
+				places = append(places, anywhere)
+				named = true
 			}
 		case len(o.Path) > 0:
 			if o.Name == "steps" || o.Name == "sources" {
