@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
@@ -15,12 +16,16 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
+// helmValues is the format that gives the chart bundles of one's own.
+const helmValues = "helm-values"
+
 type manifestsOptions struct {
 	rules      input.Rules
 	install    manifests.Install
 	crds       []string
 	only, skip []string
 	memory     resource.QuantityValue
+	format     *console.Format
 }
 
 func manifestsCommand() *cobra.Command {
@@ -29,9 +34,11 @@ func manifestsCommand() *cobra.Command {
 		Use:   "manifests --rules DIR...",
 		Short: "Print the objects that install operon with these bundles",
 		Long: `Manifests prints a namespace, the bundles' CRDs, the least RBAC that their rules need, a ConfigMap for each
-bundle and one for the parameters, and one Deployment. It needs no cluster. Notes on the RBAC go to standard error.`,
+bundle and one for the parameters, and one Deployment. It needs no cluster.
+Each bundle's revision, and notes on its RBAC, go to standard error.`,
 		Example: `  operon manifests --rules rules/bundles --image example.com/operon:v1 | kubectl apply --server-side -f -
-  operon manifests --rules ./my-bundle --slot 1 | kubectl apply --server-side -f -`,
+  operon manifests --rules ./my-bundle --slot 1 | kubectl apply --server-side -f -
+  operon manifests --rules ./my-bundle -o helm-values > my-bundle.yaml`,
 		Args: cobra.NoArgs,
 		RunE: o.run,
 	}
@@ -46,32 +53,28 @@ bundle and one for the parameters, and one Deployment. It needs no cluster. Note
 	flags.Int32Var(&o.install.Replicas, "replicas", 2, "the number of pods")
 	flags.Var(&o.memory, "memory", "the container's memory limit")
 	flags.StringVar(&o.install.CertSecret, "cert-secret", "", "a Secret with tls.crt, tls.key and ca.crt for the webhook; without it operon makes its own")
+	flags.StringVar(&o.install.Rollout, "rollout", "", "how a changed bundle takes effect: guarded (the default) or immediate")
+	flags.DurationVar(&o.install.RolloutDeadline, "rollout-deadline", 0, "how long a wave of a guarded rollout may take (default 10m)")
 	flags.IntVar(&o.install.Slot, "slot", 0, fmt.Sprintf("add the bundles to a running operon, in the slots from this one (1 to %d) on", manifests.Slots))
 	flags.StringArrayVar(&o.crds, "crds", nil, "a file or folder with the CRDs of other kinds that the rules use, or - for standard input; may be repeated")
 	flags.StringSliceVar(&o.only, "only", nil, "print only these parts: "+strings.Join(partNames(), ", "))
 	flags.StringSliceVar(&o.skip, "skip", nil, "leave these parts out, such as crds where another operator has installed them")
+	o.format = console.FormatFlag(flags, "yaml", helmValues)
 	cmd.MarkFlagsMutuallyExclusive("only", "skip")
 	return cmd
 }
 
 func (o *manifestsOptions) run(cmd *cobra.Command, _ []string) error {
-	parts, err := o.parts()
-	if err != nil {
-		return err
-	}
 	if err := o.load(cmd); err != nil {
 		return err
 	}
-	objects, notes, err := o.install.Build(parts)
+	render := o.objects
+	if o.format.String() == helmValues {
+		render = o.values
+	}
+	text, notes, err := render(cmd.Flags())
 	if err != nil {
 		return err
-	}
-	text, err := manifests.Encode(objects)
-	if err != nil {
-		return err
-	}
-	if !cmd.Flags().Changed("image") && o.install.Slot == 0 && slices.Contains(parts, manifests.Controller) {
-		notes = append(notes, fmt.Sprintf("the nodes must have the image %s; name one in a registry with --image", o.install.Image))
 	}
 	stderr := console.New(cmd.ErrOrStderr())
 	for _, note := range notes {
@@ -81,17 +84,45 @@ func (o *manifestsOptions) run(cmd *cobra.Command, _ []string) error {
 	return err
 }
 
+func (o *manifestsOptions) objects(flags *pflag.FlagSet) (text []byte, notes []string, err error) {
+	parts, err := o.parts()
+	if err != nil {
+		return nil, nil, err
+	}
+	objects, notes, err := o.install.Build(parts)
+	if err != nil {
+		return nil, nil, err
+	}
+	hasDeployment := o.install.Slot == 0 && slices.Contains(parts, manifests.Controller)
+	if hasDeployment && !flags.Changed("image") {
+		notes = append(notes, fmt.Sprintf("the nodes must have the image %s; name one in a registry with --image", o.install.Image))
+	}
+	text, err = manifests.Encode(objects)
+	return text, notes, err
+}
+
+func (o *manifestsOptions) values(flags *pflag.FlagSet) (text []byte, notes []string, err error) {
+	for _, name := range []string{"image", "replicas", "memory", "cert-secret", "rollout", "rollout-deadline", "slot", "only", "skip"} {
+		if flags.Changed(name) {
+			return nil, nil, fmt.Errorf("-o %s prints only bundles and their parameters; leave out --%s, and see the chart's values.yaml", helmValues, name)
+		}
+	}
+	return o.install.HelmValues()
+}
+
 // load reads what the flags name. With no --rules, the installation has only its slots.
 func (o *manifestsOptions) load(cmd *cobra.Command) error {
-	o.rules.Namespace, o.install.Memory = o.install.Namespace, o.memory.Quantity
+	o.rules.Namespace = o.install.Namespace
+	o.install.Memory = o.memory.Quantity
 	options, err := o.rules.Options()
 	if err != nil {
 		return err
 	}
-	if o.install.Bundles, err = input.Load(o.rules.Folders(), options); err != nil {
+	o.install.Params = options.Params
+	o.install.Bundles, err = input.Load(o.rules.Folders(), options)
+	if err != nil {
 		return err
 	}
-	o.install.Params = options.Params
 	objects, err := input.Objects(cmd.InOrStdin(), o.crds...)
 	for _, obj := range objects {
 		if object.IsCRD(obj.Unstructured) {
@@ -107,9 +138,14 @@ func (o *manifestsOptions) parts() ([]manifests.Part, error) {
 			return nil, fmt.Errorf("there is no part %q%s", name, rules.Suggest(name, partNames()))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(manifests.Parts), func(p manifests.Part) bool {
-		return slices.Contains(o.skip, string(p)) || len(o.only) > 0 && !slices.Contains(o.only, string(p))
-	}), nil
+	var parts []manifests.Part
+	for _, part := range manifests.Parts {
+		wanted := len(o.only) == 0 || slices.Contains(o.only, string(part))
+		if wanted && !slices.Contains(o.skip, string(part)) {
+			parts = append(parts, part)
+		}
+	}
+	return parts, nil
 }
 
 func partNames() (names []string) {

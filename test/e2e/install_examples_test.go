@@ -2,15 +2,13 @@ package e2e
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -18,46 +16,28 @@ import (
 	"github.com/operon-dev/operon/test/internal/controlplane"
 )
 
-const installChart = "examples/install/chart"
-
-// runInstaller runs kubectl or helm in the project's root, with none of the user's settings.
-func runInstaller(t *testing.T, kubeconfig, program string, args ...string) string {
+// tryInstaller runs kubectl or helm in the project's root, with none of the user's settings.
+func tryInstaller(t *testing.T, kubeconfig, program string, args ...string) (string, error) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), controlplane.Program(t, program), args...)
-	cmd.Dir, cmd.Env = controlplane.Root(t), []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + kubeconfig}
+	cmd.Dir = controlplane.Root(t)
+	cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + kubeconfig}
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+		return "", fmt.Errorf("%s %q: %w\n%s", program, args, err, &stderr)
 	}
-	return string(out)
+	return string(out), nil
 }
 
-func TestInstallChartHasWhatManifestsPrints(t *testing.T) {
-	byName := func(text string) map[string]map[string]any {
-		objects := map[string]map[string]any{}
-		for _, obj := range controlplane.Decode(t, text) {
-			if annotations := obj.GetAnnotations(); annotations["helm.sh/resource-policy"] == "keep" {
-				if delete(annotations, "helm.sh/resource-policy"); len(annotations) == 0 {
-					annotations = nil
-				}
-				obj.SetAnnotations(annotations)
-			}
-			objects[obj.GetKind()+"/"+obj.GetNamespace()+"/"+obj.GetName()] = obj.Object
-		}
-		return objects
+func runInstaller(t *testing.T, kubeconfig, program string, args ...string) string {
+	t.Helper()
+	out, err := tryInstaller(t, kubeconfig, program, args...)
+	if err != nil {
+		t.Fatal(err)
 	}
-	// Helm trims the end of a template, and so that of a file in it.
-	trimmed := cmp.Transformer("trim", strings.TrimSpace)
-	for namespace, name := range map[string]string{"operon-system": "operon", "platform": "east"} {
-		chart := runInstaller(t, os.DevNull, "helm", "template", name, installChart, "--namespace", namespace, "--set", "params.inference.natsAddress=nats:4222")
-		printed := printManifests(t, "--rules", "rules/bundles", "--namespace", namespace, "--name", name,
-			"--image", "operon:devel", "--skip", "namespace", "--set", "inference.natsAddress=nats:4222")
-		if diff := cmp.Diff(byName(printed), byName(chart), cmp.FilterValues(func(a, b string) bool { return a != strings.TrimSpace(a) || b != strings.TrimSpace(b) }, trimmed)); diff != "" {
-			t.Errorf("%s/%s (-manifests +chart):\n%s", namespace, name, diff)
-		}
-	}
+	return out
 }
 
 func TestInstallExamplesRun(t *testing.T) {
@@ -86,7 +66,8 @@ func TestInstallExamplesRun(t *testing.T) {
 		}
 
 		// The namespace enforces the restricted profile.
-		pods, dryRun := plane.Client.CoreV1().Pods(home), metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
+		pods := plane.Client.CoreV1().Pods(home)
+		dryRun := metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}
 		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "operon"}, Spec: *in.pod.DeepCopy()}
 		if _, err := pods.Create(t.Context(), pod, dryRun); err != nil {
 			t.Errorf("the pod is refused: %v", err)
@@ -103,7 +84,11 @@ func TestInstallExamplesRun(t *testing.T) {
 	})
 
 	t.Run("chart with all bundles", func(t *testing.T) {
-		runInstaller(t, plane.Kubeconfig, "helm", "install", "all", installChart, "--namespace", home)
+		plane.Apply(t, printManifests(t, "--rules", "builtin:inventory", "--only", "crds"))
+		notes := runInstaller(t, plane.Kubeconfig, "helm", "install", "all", installChart, "--namespace", home)
+		if !strings.Contains(notes, "collectionpolicies.") || strings.Contains(notes, "rayclusters.") {
+			t.Errorf("the notes should name the CRD that was there, and no other:\n%s", notes)
+		}
 		awaitServed(t, plane, "distributed-compute.dominodatalab.com/v1alpha1")
 		in := findInstallation(t, plane, home, "all")
 		pod := in.startPod(t)
@@ -118,7 +103,6 @@ func TestInstallExamplesRun(t *testing.T) {
 		sighting{"apps/v1", "StatefulSet", "default", "-ray-worker"}.await(t, plane)
 		awaitNoFailure(t, in, pod)
 		in.checkNothingRefused(t)
-		checkAlertsNameMetrics(t, pod.Metrics(t))
 
 		pod.Stop(t)
 		runInstaller(t, plane.Kubeconfig, "helm", "uninstall", "all", "--namespace", home)
@@ -140,19 +124,4 @@ func awaitServed(t *testing.T, plane *controlplane.Plane, apiVersion string) {
 		_, err := plane.Client.Discovery().ServerResourcesForGroupVersion(apiVersion)
 		return err
 	})
-}
-
-func checkAlertsNameMetrics(t *testing.T, served string) {
-	t.Helper()
-	alerts, err := os.ReadFile(projectFiles(t, "examples/install/alerts.yaml")[0])
-	if err != nil {
-		t.Fatal(err)
-	}
-	// These have no series until something fails, or a sink is on.
-	unborn := []string{"operon_admission_errors_total", "operon_sink_records_total"}
-	for _, name := range regexp.MustCompile(`operon_\w+`).FindAllString(string(alerts), -1) {
-		if !slices.Contains(unborn, name) && !strings.Contains(served, "\n"+name) {
-			t.Errorf("an alert reads %s, which operon does not serve", name)
-		}
-	}
 }

@@ -78,7 +78,8 @@ func TestInstallStandbyTakesOverWithNoDuplicateChild(t *testing.T) {
 	written := map[string]int{}
 	for _, r := range in.requests(t).Writes() {
 		if r.Resource == "configmaps" && r.Namespace == ns && r.Code < http.StatusMultipleChoices {
-			if written[r.Name]++; written[r.Name] > 1 {
+			written[r.Name]++
+			if written[r.Name] > 1 {
 				t.Errorf("a child was written again: %s", r)
 			}
 		}
@@ -88,9 +89,11 @@ func TestInstallStandbyTakesOverWithNoDuplicateChild(t *testing.T) {
 
 func TestInstallsForDifferentNamespacesKeepApart(t *testing.T) {
 	plane := controlplane.Shared(t)
-	home, unserved := plane.Namespace(t), plane.Namespace(t)
+	home := plane.Namespace(t)
+	unserved := plane.Namespace(t)
 	served := map[string]string{"east": plane.Namespace(t), "west": plane.Namespace(t)}
-	installations, pods := map[string]*installation{}, map[string]*operon.Instance{}
+	installations := map[string]*installation{}
+	pods := map[string]*operon.Instance{}
 	for name, ns := range served {
 		installations[name] = installOperon(t, plane, home, name, "--rules", ticketRules, "--watch-namespace", ns, "--set", "tickets.desk="+name)
 		pods[name] = installations[name].startPod(t)

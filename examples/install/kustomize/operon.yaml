@@ -21,6 +21,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: operon
     app.kubernetes.io/name: operon
+    operon.dev/installation-namespace: operon-system
   name: operon
   namespace: operon-system
 rules:
@@ -66,6 +67,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: operon
     app.kubernetes.io/name: operon
+    operon.dev/installation-namespace: operon-system
   name: operon
   namespace: operon-system
 roleRef:
@@ -113,7 +115,6 @@ spec:
   - name: webhook
     port: 443
     targetPort: webhook
-  publishNotReadyAddresses: true
   selector:
     app.kubernetes.io/instance: operon
     app.kubernetes.io/name: operon
@@ -127,11 +128,17 @@ metadata:
   name: operon
   namespace: operon-system
 spec:
+  minReadySeconds: 5
   replicas: 2
   selector:
     matchLabels:
       app.kubernetes.io/instance: operon
       app.kubernetes.io/name: operon
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+    type: RollingUpdate
   template:
     metadata:
       labels:
@@ -151,6 +158,10 @@ spec:
           valueFrom:
             fieldRef:
               fieldPath: metadata.namespace
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              fieldPath: status.podIP
         - name: GOMEMLIMIT
           valueFrom:
             resourceFieldRef:
@@ -173,11 +184,11 @@ spec:
         - containerPort: 9443
           name: webhook
         readinessProbe:
-          failureThreshold: 3
+          failureThreshold: 5
           httpGet:
             path: /readyz
             port: health
-          periodSeconds: 5
+          periodSeconds: 2
           timeoutSeconds: 5
         resources:
           limits:
@@ -221,12 +232,11 @@ spec:
           name: params
           readOnly: true
       securityContext:
-        runAsGroup: 65532
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile:
           type: RuntimeDefault
       serviceAccountName: operon
+      terminationGracePeriodSeconds: 60
       topologySpreadConstraints:
       - labelSelector:
           matchLabels:

@@ -16,7 +16,10 @@ import (
 )
 
 // The keys of the parameters' ConfigMap and Secret, which share a volume.
-const paramsFile, secretParamsFile = "params.yaml", "secret-params.yaml"
+const (
+	paramsFile       = "params.yaml"
+	secretParamsFile = "secret-params.yaml"
+)
 
 func (in Install) paramsName() string { return in.Name + "-params" }
 
@@ -24,26 +27,31 @@ func (in Install) bundleName(b *rules.Bundle) string { return in.Name + "-rules-
 
 func (in Install) slotName(slot int) string { return fmt.Sprintf("%s-slot-%d", in.Name, slot) }
 
-func (in Install) config() (objects []runtime.Object, err error) {
+func (in Install) config() ([]runtime.Object, error) {
+	var objects []runtime.Object
+	var errs []error
 	for i, b := range in.Bundles {
 		name := in.bundleName(b)
 		if in.Slot > 0 {
 			name = in.slotName(in.Slot + i)
 		}
-		configMap, bundleErr := in.bundle(name, b.Folder)
-		objects, err = append(objects, configMap), errors.Join(err, bundleErr)
+		configMap, err := in.bundle(name, b.Folder)
+		objects = append(objects, configMap)
+		errs = append(errs, err)
 	}
-	if in.Slot > 0 || err != nil {
-		return objects, err
+	if in.Slot == 0 {
+		params, err := in.params()
+		objects = append(objects, params...)
+		errs = append(errs, err)
 	}
-	params, err := in.params()
-	return append(objects, params...), err
+	return objects, errors.Join(errs...)
 }
 
 // bundle holds a folder's files byte for byte, so that an error's line and column are those of the source.
 func (in Install) bundle(name string, folder rules.Folder) (*corev1.ConfigMap, error) {
 	configMap := &corev1.ConfigMap{ObjectMeta: in.meta(in.Namespace, name), Data: map[string]string{}, BinaryData: map[string][]byte{}}
-	size, largest := 0, ""
+	size := 0
+	largest := ""
 	for _, file := range slices.Sorted(maps.Keys(folder.Files)) {
 		data := folder.Files[file]
 		if len(validation.IsConfigMapKey(file)) > 0 {
@@ -54,7 +62,8 @@ func (in Install) bundle(name string, folder rules.Folder) (*corev1.ConfigMap, e
 		} else {
 			configMap.BinaryData[file] = data
 		}
-		if size += len(data); len(data) > len(folder.Files[largest]) {
+		size += len(data)
+		if len(data) > len(folder.Files[largest]) {
 			largest = file
 		}
 	}
@@ -65,25 +74,40 @@ func (in Install) bundle(name string, folder rules.Folder) (*corev1.ConfigMap, e
 	return configMap, nil
 }
 
-// params holds only the values that were given, so that the others follow their bundle's defaults.
-func (in Install) params() ([]runtime.Object, error) {
-	plain, secret := map[string]map[string]any{}, map[string]map[string]any{}
+// paramValues is the content of a parameters file: values by bundle and name.
+type paramValues map[string]map[string]any
+
+func (p paramValues) set(bundle, name string, value any) {
+	if p[bundle] == nil {
+		p[bundle] = map[string]any{}
+	}
+	p[bundle][name] = value
+}
+
+// givenParams leaves out the values that were not given, so that those follow their bundle's defaults.
+func (in Install) givenParams() (plain, secret paramValues) {
+	plain = paramValues{}
+	secret = paramValues{}
 	for _, b := range in.Bundles {
 		for _, name := range in.Params.Given(b.Name) {
-			file := plain
-			if text, _ := b.Params[name].(string); slices.Contains(b.Secrets, text) {
-				file = secret
+			value := b.Params[name]
+			if text, _ := value.(string); slices.Contains(b.Secrets, text) {
+				secret.set(b.Name, name, value)
+			} else {
+				plain.set(b.Name, name, value)
 			}
-			if file[b.Name] == nil {
-				file[b.Name] = map[string]any{}
-			}
-			file[b.Name][name] = b.Params[name]
 		}
 	}
+	return plain, secret
+}
+
+func (in Install) params() ([]runtime.Object, error) {
+	plain, secret := in.givenParams()
 	plainText, plainErr := yaml.Marshal(plain)
 	secretText, secretErr := yaml.Marshal(secret)
+	meta := in.meta(in.Namespace, in.paramsName())
 	return []runtime.Object{
-		&corev1.ConfigMap{ObjectMeta: in.meta(in.Namespace, in.paramsName()), Data: map[string]string{paramsFile: string(plainText)}},
-		&corev1.Secret{ObjectMeta: in.meta(in.Namespace, in.paramsName()), Data: map[string][]byte{secretParamsFile: secretText}},
+		&corev1.ConfigMap{ObjectMeta: meta, Data: map[string]string{paramsFile: string(plainText)}},
+		&corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{secretParamsFile: secretText}},
 	}, errors.Join(plainErr, secretErr)
 }

@@ -17,37 +17,49 @@ const (
 	rulesDir  = "/etc/operon/rules"
 	paramsDir = "/etc/operon/params"
 	certDir   = "/etc/operon/tls"
-	// user is the image's.
-	user int64 = 65532
 )
 
 var memoryRequest = resource.MustParse("128Mi")
 
 func (in Install) controller() []runtime.Object {
-	pods := &metav1.LabelSelector{MatchLabels: in.selector()}
-	return []runtime.Object{
-		&corev1.Service{
-			ObjectMeta: in.meta(in.Namespace, in.Name+"-webhook"),
-			Spec: corev1.ServiceSpec{
-				Selector: in.selector(),
-				Ports:    []corev1.ServicePort{{Name: "webhook", Port: 443, TargetPort: intstr.FromString("webhook")}},
-				// A pod is ready only once the API server has called the webhook.
-				PublishNotReadyAddresses: true,
-			},
+	return []runtime.Object{in.service(), in.deployment(), in.disruptionBudget()}
+}
+
+// service leads to ready pods only, so that one which never starts refuses no request.
+func (in Install) service() *corev1.Service {
+	return &corev1.Service{
+		ObjectMeta: in.meta(in.Namespace, in.Name+"-webhook"),
+		Spec: corev1.ServiceSpec{
+			Selector: in.selector(),
+			Ports:    []corev1.ServicePort{{Name: "webhook", Port: 443, TargetPort: intstr.FromString("webhook")}},
 		},
-		&appsv1.Deployment{
-			ObjectMeta: in.meta(in.Namespace, in.Name),
-			Spec: appsv1.DeploymentSpec{
-				Replicas: &in.Replicas,
-				Selector: pods,
-				Template: corev1.PodTemplateSpec{ObjectMeta: in.meta("", ""), Spec: in.pod()},
+	}
+}
+
+// deployment ends a pod only once its successor has been ready for long enough to be in every node's routes.
+func (in Install) deployment() *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: in.meta(in.Namespace, in.Name),
+		Spec: appsv1.DeploymentSpec{
+			Replicas:        &in.Replicas,
+			Selector:        &metav1.LabelSelector{MatchLabels: in.selector()},
+			MinReadySeconds: 5,
+			Strategy: appsv1.DeploymentStrategy{
+				Type:          appsv1.RollingUpdateDeploymentStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(0)), MaxSurge: new(intstr.FromInt32(1))},
 			},
+			Template: corev1.PodTemplateSpec{ObjectMeta: in.meta("", ""), Spec: in.pod()},
 		},
-		&policyv1.PodDisruptionBudget{
-			ObjectMeta: in.meta(in.Namespace, in.Name),
-			Spec: policyv1.PodDisruptionBudgetSpec{
-				Selector: pods, MaxUnavailable: new(intstr.FromInt32(1)), UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
-			},
+	}
+}
+
+func (in Install) disruptionBudget() *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: in.meta(in.Namespace, in.Name),
+		Spec: policyv1.PodDisruptionBudgetSpec{
+			Selector:                   &metav1.LabelSelector{MatchLabels: in.selector()},
+			MaxUnavailable:             new(intstr.FromInt32(1)),
+			UnhealthyPodEvictionPolicy: new(policyv1.AlwaysAllow),
 		},
 	}
 }
@@ -55,8 +67,11 @@ func (in Install) controller() []runtime.Object {
 func (in Install) pod() corev1.PodSpec {
 	pod := corev1.PodSpec{
 		ServiceAccountName: in.Name,
+		// A stopping pod answers until no request reaches it, finishes its passes and flushes its sinks.
+		TerminationGracePeriodSeconds: new(int64(60)),
+		// The image names a user, and OpenShift admits only one of its own choosing.
 		SecurityContext: &corev1.PodSecurityContext{
-			RunAsNonRoot: new(true), RunAsUser: new(user), RunAsGroup: new(user),
+			RunAsNonRoot:   new(true),
 			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 		TopologySpreadConstraints: []corev1.TopologySpreadConstraint{{
@@ -106,7 +121,8 @@ func (in Install) container() corev1.Container {
 		Image: in.Image,
 		Args:  in.args(),
 		Env: []corev1.EnvVar{
-			{Name: "POD_NAMESPACE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"}}},
+			podField("POD_NAMESPACE", "metadata.namespace"),
+			podField("POD_IP", "status.podIP"),
 			{Name: "GOMEMLIMIT", ValueFrom: &corev1.EnvVarSource{
 				ResourceFieldRef: &corev1.ResourceFieldSelector{Resource: "limits.memory", Divisor: resource.MustParse("1")},
 			}},
@@ -115,7 +131,7 @@ func (in Install) container() corev1.Container {
 			{Name: "metrics", ContainerPort: 8080}, {Name: "health", ContainerPort: 8081}, {Name: "webhook", ContainerPort: 9443},
 		},
 		LivenessProbe:  probe("/healthz", 10, 6),
-		ReadinessProbe: probe("/readyz", 5, 3),
+		ReadinessProbe: probe("/readyz", 2, 5),
 		Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: memoryRequest},
 			Limits:   corev1.ResourceList{corev1.ResourceMemory: in.Memory},
@@ -126,6 +142,10 @@ func (in Install) container() corev1.Container {
 		},
 		TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 	}
+}
+
+func podField(name, fieldPath string) corev1.EnvVar {
+	return corev1.EnvVar{Name: name, ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: fieldPath}}}
 }
 
 // args elect a leader for one replica too, since a rollout runs two.
@@ -139,6 +159,12 @@ func (in Install) args() []string {
 	}
 	if in.CertSecret != "" {
 		args = append(args, "--webhook-cert-dir="+certDir)
+	}
+	if in.Rollout != "" {
+		args = append(args, "--rollout="+in.Rollout)
+	}
+	if in.RolloutDeadline != 0 {
+		args = append(args, "--rollout-deadline="+in.RolloutDeadline.String())
 	}
 	return args
 }

@@ -8,10 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/rules"
@@ -42,30 +42,40 @@ func TestExampleBaseIsCurrent(t *testing.T) {
 	checkExample(t, "kustomize/operon.yaml", generated+string(text))
 }
 
-// The chart cannot derive RBAC, so it fills two placeholders in what was derived for it.
+// The chart cannot derive RBAC, so it fills in placeholders in what was derived for it.
 func TestExampleChartPermissionsAreCurrent(t *testing.T) {
+	text := generated
 	options := engine.PermissionOptions{Name: "RELEASE", Namespace: "NAMESPACE"}
-	list := func(indent, key string, policy []rbacv1.PolicyRule) string {
-		text := indent + key + ":\n"
-		for _, rule := range policy {
-			line, err := json.Marshal(rule)
-			must(t, err)
-			text += fmt.Sprintf("%s  - %s\n", indent, line)
+	text += "unconfined:\n" + chartPermissions(t, options)
+	options.WatchNamespaces = []string{"WATCHED"}
+	text += "confined:\n" + chartPermissions(t, options)
+	checkExample(t, "chart/permissions.yaml", text)
+}
+
+// chartPermissions gives a line to each rule, so that a change is easy to review.
+func chartPermissions(t *testing.T, options engine.PermissionOptions) string {
+	t.Helper()
+	var text strings.Builder
+	write := func(indent string, b *rules.Bundle) {
+		byNamespace, _, err := engine.Permissions(b, options)
+		must(t, err)
+		for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
+			fmt.Fprintf(&text, "%s%q:\n", indent, chartNamespace(namespace))
+			for _, rule := range byNamespace[namespace] {
+				line, err := json.Marshal(rule)
+				must(t, err)
+				fmt.Fprintf(&text, "%s  - %s\n", indent, line)
+			}
 		}
-		return text
 	}
-	base, _, err := engine.Permissions(nil, options)
-	must(t, err)
-	text := generated + list("", "base", base[options.Namespace]) + "bundles:\n"
+	text.WriteString("  base:\n")
+	write("    ", nil)
+	text.WriteString("  bundles:\n")
 	for _, path := range rules.Builtin() {
 		b, err := rules.Read(path)[0].Load(rules.Options{Namespace: options.Namespace})
 		must(t, err)
-		byNamespace, _, err := engine.Permissions(b, options)
-		must(t, err)
-		text += "  " + b.Name + ":\n"
-		for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-			text += list("    ", map[string]string{"": "ClusterRole", options.Namespace: "Role"}[namespace], byNamespace[namespace])
-		}
+		fmt.Fprintf(&text, "    %s:\n", b.Name)
+		write("      ", b)
 	}
-	checkExample(t, "chart/permissions.yaml", text)
+	return text.String()
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -52,6 +53,9 @@ type Install struct {
 	Memory   resource.Quantity
 	// CertSecret names a Secret with the webhook's certificate. Without it operon makes its own.
 	CertSecret string
+	// Rollout and RolloutDeadline are the flags of operon run. Their zero values leave its defaults.
+	Rollout         string
+	RolloutDeadline time.Duration
 	// Slot, unless it is 0, adds the bundles to a running installation, in the slots from this one on.
 	Slot int
 }
@@ -61,29 +65,37 @@ func (in Install) Build(parts []Part) (objects []runtime.Object, notes []string,
 	if err := in.check(); err != nil {
 		return nil, nil, err
 	}
-	byPart := map[Part][]runtime.Object{}
-	if in.Slot == 0 {
-		byPart[Namespace], byPart[Controller] = []runtime.Object{in.namespace()}, in.controller()
-	}
-	var configErr, crdErr error
-	byPart[RBAC], notes, err = in.rbac()
-	byPart[Config], configErr = in.config()
-	byPart[CRDs], crdErr = in.crds()
-	if err := errors.Join(err, configErr, crdErr); err != nil {
+	// Every part is built, so that a fault shows whichever are printed.
+	roles, rbacNotes, rbacErr := in.rbac()
+	config, configErr := in.config()
+	crds, crdErr := in.crds()
+	if err := errors.Join(rbacErr, configErr, crdErr); err != nil {
 		return nil, nil, err
 	}
-	if !slices.Contains(parts, RBAC) {
-		notes = nil
+	objectsOf := map[Part][]runtime.Object{CRDs: crds, RBAC: roles, Config: config}
+	if in.Slot == 0 {
+		objectsOf[Namespace] = []runtime.Object{in.namespace()}
+		objectsOf[Controller] = in.controller()
 	}
-	if in.Slot > 0 && slices.ContainsFunc(in.Bundles, func(b *rules.Bundle) bool { return len(in.Params.Given(b.Name)) > 0 }) {
-		notes = append(notes, fmt.Sprintf("a slot holds no parameters; add the values to ConfigMap/%s/%s", in.Namespace, in.paramsName()))
-	}
+	notesOf := map[Part][]string{RBAC: rbacNotes, Config: in.configNotes()}
 	for _, part := range Parts {
 		if slices.Contains(parts, part) {
-			objects = append(objects, byPart[part]...)
+			objects = append(objects, objectsOf[part]...)
+			notes = append(notes, notesOf[part]...)
 		}
 	}
 	return objects, notes, nil
+}
+
+// configNotes give each bundle's revision, by which a commit can be matched to what runs.
+func (in Install) configNotes() (notes []string) {
+	for _, b := range in.Bundles {
+		notes = append(notes, fmt.Sprintf("%s: the revision is %s", b.Name, b.Revision))
+		if in.Slot > 0 && len(in.Params.Given(b.Name)) > 0 {
+			notes = append(notes, fmt.Sprintf("%s: a slot holds no parameters; add the values to ConfigMap/%s/%s", b.Name, in.Namespace, in.paramsName()))
+		}
+	}
+	return notes
 }
 
 // maxName leaves room for "-webhook" in the name of a Service.
@@ -105,7 +117,10 @@ func (in Install) check() error {
 	require(in.Image != "" && !strings.ContainsAny(in.Image, " \t\n"), "--image %q is no image's name", in.Image)
 	require(in.Replicas >= 0, "--replicas cannot be negative")
 	require(in.Memory.Cmp(memoryRequest) >= 0, "--memory must be at least %s", &memoryRequest)
+	require(slices.Contains([]string{"", "guarded", "immediate"}, in.Rollout), "--rollout %q: choose guarded or immediate", in.Rollout)
+	require(in.RolloutDeadline >= 0, "--rollout-deadline cannot be negative")
 	if in.Slot != 0 {
+		require(in.Rollout == "" && in.RolloutDeadline == 0, "--rollout and --rollout-deadline are the Deployment's, which --slot does not print")
 		require(len(in.Bundles) > 0, "--slot needs the bundles to add; name them with --rules")
 		require(in.Slot > 0 && in.Slot <= Slots-len(in.Bundles)+1,
 			"--slot %d: the slots are 1 to %d, and each bundle takes one; for more, print the whole installation again without --slot", in.Slot, Slots)
@@ -142,7 +157,8 @@ func (in Install) crds() (objects []runtime.Object, err error) {
 			if first := owners[name]; first != nil && !reflect.DeepEqual(byName[name], crd) {
 				return nil, fmt.Errorf("the bundles %s and %s define the CRD %s differently; keep it in one of them", first.Name, b.Name, name)
 			}
-			owners[name], byName[name] = b, crd
+			owners[name] = b
+			byName[name] = crd
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
@@ -103,7 +104,9 @@ func TestObjectsComeAfterWhatTheyNeed(t *testing.T) {
 
 func TestConfinedInstallationHasRolesOnly(t *testing.T) {
 	in := install(t, notes)
-	in.Namespace, in.Name, in.WatchNamespaces = "ops", "east", []string{"b", "a"}
+	in.Namespace = "ops"
+	in.Name = "east"
+	in.WatchNamespaces = []string{"b", "a"}
 	checkNames(t, build(t, in, RBAC),
 		"ServiceAccount ops/east", "Role ops/east:ops", "RoleBinding ops/east:ops",
 		"Role a/east:notes:ops", "RoleBinding a/east:notes:ops", "Role b/east:notes:ops", "RoleBinding b/east:notes:ops")
@@ -112,7 +115,7 @@ func TestConfinedInstallationHasRolesOnly(t *testing.T) {
 func TestConfinedInstallationIsToldOfClusterRoles(t *testing.T) {
 	in := install(t, strings.Replace(notes, "scope: Namespaced", "scope: Cluster", 1))
 	in.WatchNamespaces = []string{"a"}
-	_, got, err := in.Build(Parts)
+	_, got, err := in.Build([]Part{RBAC})
 	must(t, err)
 	want := []string{"notes: it needs a ClusterRole, for notes, notes/finalizers", "notes: it needs a Role in the namespace default, for events"}
 	if diff := cmp.Diff(want, got); diff != "" {
@@ -169,6 +172,34 @@ func TestBundlesReachTheirConfigMapsByteForByte(t *testing.T) {
 	}
 }
 
+func TestNotesGiveTheRevisionOfWhatIsPrinted(t *testing.T) {
+	in := install(t, notes)
+	_, got, err := in.Build([]Part{Config})
+	must(t, err)
+	if want := []string{"notes: the revision is " + in.Bundles[0].Revision}; !slices.Equal(got, want) {
+		t.Errorf("the notes are %q, want %q", got, want)
+	}
+}
+
+func TestRolloutSettingsReachThePod(t *testing.T) {
+	in := install(t)
+	in.Rollout = "immediate"
+	in.RolloutDeadline = 90 * time.Second
+	args := in.container().Args
+	if got, want := args[len(args)-2:], []string{"--rollout=immediate", "--rollout-deadline=1m30s"}; !slices.Equal(got, want) {
+		t.Errorf("the arguments end in %q, want %q", got, want)
+	}
+}
+
+// OpenShift admits only a user from the namespace's own range.
+func TestPodNamesNoUserAndIsNotRoot(t *testing.T) {
+	pod := install(t).pod()
+	context := pod.SecurityContext
+	if context.RunAsUser != nil || context.RunAsGroup != nil || !*context.RunAsNonRoot {
+		t.Errorf("the pod's security context is %v", context)
+	}
+}
+
 func TestCRDOfTwoBundlesIsPrintedOnce(t *testing.T) {
 	in := install(t, notes, strings.Replace(notes, "name: notes\n", "name: more\n", 1))
 	checkNames(t, build(t, in, CRDs), "CustomResourceDefinition /notes.example.com")
@@ -180,15 +211,17 @@ func TestBadInstallationsAreRefused(t *testing.T) {
 		"a ConfigMap holds 1048576 (1 MiB); its largest file is big.yaml": func(in *Install) {
 			in.Bundles[0].Folder.Files["big.yaml"] = make([]byte, corev1.MaxSecretSize)
 		},
-		`"my rules.yaml" cannot be a key`:              func(in *Install) { in.Bundles[0].Folder.Files["my rules.yaml"] = nil },
-		"define the CRD notes.example.com differently": func(in *Install) { in.Bundles = append(in.Bundles, load(t, other, rules.Params{})) },
-		`--name "Operon"`:                              func(in *Install) { in.Name = "Operon" },
-		`"a b" is no namespace's name`:                 func(in *Install) { in.WatchNamespaces = []string{"a b"} },
-		`"" is no namespace's name`:                    func(in *Install) { in.WatchNamespaces = []string{""} },
-		"--memory must be at least 128Mi":              func(in *Install) { in.Memory = resource.MustParse("512m") },
-		"--replicas cannot be negative":                func(in *Install) { in.Replicas = -1 },
-		"--slot 9: the slots are 1 to 8":               func(in *Install) { in.Slot = 9 },
-		"--slot needs the bundles":                     func(in *Install) { in.Slot, in.Bundles = 1, nil },
+		`"my rules.yaml" cannot be a key`:               func(in *Install) { in.Bundles[0].Folder.Files["my rules.yaml"] = nil },
+		"define the CRD notes.example.com differently":  func(in *Install) { in.Bundles = append(in.Bundles, load(t, other, rules.Params{})) },
+		`--name "Operon"`:                               func(in *Install) { in.Name = "Operon" },
+		`"a b" is no namespace's name`:                  func(in *Install) { in.WatchNamespaces = []string{"a b"} },
+		`"" is no namespace's name`:                     func(in *Install) { in.WatchNamespaces = []string{""} },
+		"--memory must be at least 128Mi":               func(in *Install) { in.Memory = resource.MustParse("512m") },
+		`--rollout "fast": choose guarded or immediate`: func(in *Install) { in.Rollout = "fast" },
+		"--rollout-deadline cannot be negative":         func(in *Install) { in.RolloutDeadline = -time.Second },
+		"--replicas cannot be negative":                 func(in *Install) { in.Replicas = -1 },
+		"--slot 9: the slots are 1 to 8":                func(in *Install) { in.Slot = 9 },
+		"--slot needs the bundles":                      func(in *Install) { in.Slot, in.Bundles = 1, nil },
 	} {
 		in := install(t, notes)
 		change(&in)

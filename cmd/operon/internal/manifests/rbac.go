@@ -14,24 +14,22 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
+// homeLabel, on roles and bindings, names the namespace of their installation. With the
+// instance label it selects them all for an uninstall, those of bundles that were added later too.
+const homeLabel = "operon.dev/installation-namespace"
+
 // rbac gives each bundle roles of its own, so that one can be reviewed, added and removed alone.
 func (in Install) rbac() (objects []runtime.Object, notes []string, err error) {
-	options := engine.PermissionOptions{Namespace: in.Namespace, Name: in.Name, WatchNamespaces: in.WatchNamespaces, CRDs: slices.Clone(in.OtherCRDs)}
-	if in.CertSecret != "" {
-		options.WebhookCertDir = certDir
-	}
-	for _, b := range in.Bundles {
-		options.CRDs = append(options.CRDs, b.CRDs...)
-	}
 	if in.Slot == 0 {
-		base, _, err := engine.Permissions(nil, options)
+		base, _, err := engine.Permissions(nil, in.permissionOptions())
 		if err != nil {
 			return nil, nil, err
 		}
-		objects = append([]runtime.Object{&corev1.ServiceAccount{ObjectMeta: in.meta(in.Namespace, in.Name)}}, in.roles(in.Name, base)...)
+		objects = append(objects, &corev1.ServiceAccount{ObjectMeta: in.meta(in.Namespace, in.Name)})
+		objects = append(objects, in.roles(in.Name, base)...)
 	}
 	for _, b := range in.Bundles {
-		byNamespace, remarks, err := engine.Permissions(b, options)
+		byNamespace, remarks, err := engine.Permissions(b, in.permissionOptions())
 		if err != nil {
 			return nil, nil, err
 		}
@@ -43,6 +41,17 @@ func (in Install) rbac() (objects []runtime.Object, notes []string, err error) {
 	return objects, notes, nil
 }
 
+func (in Install) permissionOptions() engine.PermissionOptions {
+	options := engine.PermissionOptions{Namespace: in.Namespace, Name: in.Name, WatchNamespaces: in.WatchNamespaces, CRDs: slices.Clone(in.OtherCRDs)}
+	if in.CertSecret != "" {
+		options.WebhookCertDir = certDir
+	}
+	for _, b := range in.Bundles {
+		options.CRDs = append(options.CRDs, b.CRDs...)
+	}
+	return options
+}
+
 func (in Install) roles(name string, byNamespace map[string][]rbacv1.PolicyRule) (objects []runtime.Object) {
 	// Installations of one name in two namespaces must not share a role.
 	if in.Namespace != rules.DefaultNamespace {
@@ -50,7 +59,9 @@ func (in Install) roles(name string, byNamespace map[string][]rbacv1.PolicyRule)
 	}
 	subjects := []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: in.Namespace, Name: in.Name}}
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		meta, ref := in.meta(namespace, name), rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name}
+		meta := in.meta(namespace, name)
+		meta.Labels[homeLabel] = in.Namespace
+		ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "Role", Name: name}
 		if namespace == "" {
 			ref.Kind = "ClusterRole"
 			objects = append(objects,
@@ -83,8 +94,11 @@ func crossings(b *rules.Bundle) []string {
 
 // overreach says what a confined installation is granted outside its namespaces.
 func (in Install) overreach(byNamespace map[string][]rbacv1.PolicyRule) (notes []string) {
+	if len(in.WatchNamespaces) == 0 {
+		return nil
+	}
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		if len(in.WatchNamespaces) == 0 || namespace == in.Namespace || slices.Contains(in.WatchNamespaces, namespace) {
+		if namespace == in.Namespace || slices.Contains(in.WatchNamespaces, namespace) {
 			continue
 		}
 		var resources []string

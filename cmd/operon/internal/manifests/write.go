@@ -38,10 +38,12 @@ func fields(obj runtime.Object) (map[string]any, error) {
 	}
 	obj.GetObjectKind().SetGroupVersionKind(kinds[0])
 	data, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	if err != nil {
+		return nil, err
+	}
 	delete(data, "status")
-	unstructured.RemoveNestedField(data, "spec", "strategy")
 	if spec, ok := data["spec"].(map[string]any); ok && len(spec) == 0 {
 		delete(data, "spec")
 	}
-	return data, err
+	return data, nil
 }

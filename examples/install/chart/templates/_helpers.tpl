@@ -11,26 +11,75 @@ metadata:
   labels: {{ include "operon.labels" $root }}
 {{- end }}
 
-{{/* A role and its binding. Takes root, kind, suffix (of the name) and rules. */}}
-{{- define "operon.role" -}}
-{{- $release := .root.Release -}}
-{{- $name := print $release.Name .suffix (eq $release.Namespace "operon-system" | ternary "" (print ":" $release.Namespace)) -}}
-{{- range $kind := list .kind (print .kind "Binding") }}
+{{/* The names of all bundles, as a JSON list. One of ownBundles takes the place of a built-in one of its name. */}}
+{{- define "operon.bundleNames" -}}
+{{ concat .Values.bundles (keys .Values.ownBundles | sortAlpha) | uniq | default list | toJson }}
+{{- end }}
+
+{{/* The bundles' CRDs by name, as JSON. */}}
+{{- define "operon.crds" -}}
+{{- $all := list }}
+{{- range $name := include "operon.bundleNames" . | fromJsonArray }}
+  {{- if hasKey $.Values.ownBundles $name }}
+    {{- $all = concat $all ((get $.Values.ownBundles $name).crds | default list) }}
+  {{- else }}
+    {{- range $path, $_ := $.Files.Glob (printf "bundles/%s/crd-*.yaml" $name) }}
+      {{- range $.Files.Get $path | splitList "\n---\n" }}
+        {{- $all = append $all (fromYaml .) }}
+      {{- end }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- $byName := dict }}
+{{- range compact $all }}
+  {{- $_ := set $byName .metadata.name . }}
+{{- end }}
+{{- toJson $byName }}
+{{- end }}
+
+{{/* Not empty if the cluster has a CRD that this release did not make. Takes the root and the CRD's name. */}}
+{{- define "operon.isForeignCRD" -}}
+{{- $release := (first .).Release }}
+{{- with lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" (last .) }}
+  {{- $name := dig "metadata" "annotations" "meta.helm.sh/release-name" "" . }}
+  {{- $namespace := dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" . }}
+  {{- if or (ne $name $release.Name) (ne $namespace $release.Namespace) }}true{{ end }}
+{{- end }}
+{{- end }}
+
+{{/*
+Roles and their bindings. Takes root, suffix (of their name) and rules, which are by namespace:
+* for a ClusterRole, NAMESPACE for operon's own, and WATCHED for each of watchNamespaces.
+*/}}
+{{- define "operon.roles" -}}
+{{- $release := .root.Release }}
+{{- $placeholders := dict "NAMESPACE" (list $release.Namespace) "WATCHED" .root.Values.watchNamespaces }}
+{{- $byNamespace := dict }}
+{{- range $key, $rules := .rules }}
+  {{- range get $placeholders $key | default (list $key) }}
+    {{- $_ := set $byNamespace . (concat (get $byNamespace . | default list) $rules) }}
+  {{- end }}
+{{- end }}
+{{- $name := print $release.Name .suffix (eq $release.Namespace "operon-system" | ternary "" (print ":" $release.Namespace)) }}
+{{- $labels := set (include "operon.labels" .root | fromYaml) "operon.dev/installation-namespace" $release.Namespace }}
+{{- range $namespace, $rules := $byNamespace }}
+  {{- $kind := "ClusterRole" }}
+  {{- $metadata := dict "name" $name "labels" $labels }}
+  {{- if ne $namespace "*" }}
+    {{- $kind = "Role" }}
+    {{- $_ := set $metadata "namespace" $namespace }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}
-metadata:
-  name: {{ $name | quote }}
-  {{- if eq $.kind "Role" }}
-  namespace: {{ $release.Namespace | quote }}
-  {{- end }}
-  labels: {{ include "operon.labels" $.root }}
-{{- if eq $kind $.kind }}
-rules: {{ toYaml $.rules | nindent 2 }}
-{{- else }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $.kind }}, name: {{ $name | quote }}}
+metadata: {{ toYaml $metadata | nindent 2 }}
+rules: {{ toYaml $rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{ toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $name | quote }}}
 subjects:
   - {kind: ServiceAccount, name: {{ $release.Name | quote }}, namespace: {{ $release.Namespace | quote }}}
-{{- end }}
 {{- end }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- $bundles := include "operon.bundleNames" . | fromJsonArray }}
 apiVersion: v1
 kind: Service
 {{ include "operon.metadata" (list . "-webhook") }}
@@ -5,8 +6,6 @@ spec:
   selector: {{ include "operon.labels" . }}
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
-  # A pod is ready only once the API server has called the webhook.
-  publishNotReadyAddresses: true
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -24,24 +23,34 @@ spec:
   replicas: {{ .Values.replicas }}
   selector:
     matchLabels: {{ include "operon.labels" . }}
+  minReadySeconds: 5
+  strategy:
+    type: RollingUpdate
+    {{- if and .Values.hostNetwork (gt (int .Values.replicas) 1) }}
+    # A further pod would need a further node.
+    rollingUpdate: {maxUnavailable: 1, maxSurge: 0}
+    {{- else }}
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- end }}
   template:
     metadata:
-      labels: {{ include "operon.labels" . }}
+      labels: {{ merge (include "operon.labels" . | fromYaml) .Values.podLabels | toJson }}
       {{- with .Values.podAnnotations }}
       annotations: {{ toJson . }}
       {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name | quote }}
-      {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" }}
+      {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "affinity" "tolerations" }}
       {{- with get $.Values $key }}
       {{ $key }}: {{ toJson . }}
       {{- end }}
       {{- end }}
-      securityContext:
-        runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
-        seccompProfile: {type: RuntimeDefault}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
+      terminationGracePeriodSeconds: 60
+      securityContext: {{ toJson .Values.podSecurityContext }}
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -58,8 +67,23 @@ spec:
             - --rules=/etc/operon/rules
             - --params=/etc/operon/params/params.yaml
             - --params=/etc/operon/params/secret-params.yaml
+            {{- range .Values.watchNamespaces }}
+            - {{ print "--watch-namespace=" . | quote }}
+            {{- end }}
             {{- if .Values.certSecret }}
             - --webhook-cert-dir=/etc/operon/tls
+            {{- end }}
+            {{- with .Values.rollout }}
+            - --rollout={{ . }}
+            {{- end }}
+            {{- with .Values.rolloutDeadline }}
+            - --rollout-deadline={{ . }}
+            {{- end }}
+            {{- range $name, $usual := dict "metrics" 8080 "health" 8081 "webhook" 9443 }}
+            {{- $port := get $.Values.ports $name | int }}
+            {{- if ne $port $usual }}
+            - --{{ $name }}-addr=:{{ $port }}
+            {{- end }}
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
@@ -68,13 +92,19 @@ spec:
             - name: POD_NAMESPACE
               valueFrom:
                 fieldRef: {fieldPath: metadata.namespace}
+            - name: POD_IP
+              valueFrom:
+                fieldRef: {fieldPath: status.podIP}
             - name: GOMEMLIMIT
               valueFrom:
                 resourceFieldRef: {resource: limits.memory, divisor: "1"}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
           ports:
-            - {name: metrics, containerPort: 8080}
-            - {name: health, containerPort: 8081}
-            - {name: webhook, containerPort: 9443}
+            - {name: metrics, containerPort: {{ .Values.ports.metrics }}}
+            - {name: health, containerPort: {{ .Values.ports.health }}}
+            - {name: webhook, containerPort: {{ .Values.ports.webhook }}}
           livenessProbe:
             httpGet: {path: /healthz, port: health}
             periodSeconds: 10
@@ -82,9 +112,9 @@ spec:
             failureThreshold: 6
           readinessProbe:
             httpGet: {path: /readyz, port: health}
-            periodSeconds: 5
+            periodSeconds: 2
             timeoutSeconds: 5
-            failureThreshold: 3
+            failureThreshold: 5
           resources: {{ toJson .Values.resources }}
           securityContext:
             allowPrivilegeEscalation: false
@@ -92,7 +122,7 @@ spec:
             capabilities: {drop: [ALL]}
           terminationMessagePolicy: FallbackToLogsOnError
           volumeMounts:
-            {{- range .Values.bundles }}
+            {{- range $bundles }}
             - {name: rules-{{ . }}, mountPath: /etc/operon/rules/{{ . }}, readOnly: true}
             {{- end }}
             {{- range untilStep 1 9 1 }}
@@ -102,8 +132,11 @@ spec:
             {{- if .Values.certSecret }}
             - {name: tls, mountPath: /etc/operon/tls, readOnly: true}
             {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
       volumes:
-        {{- range .Values.bundles }}
+        {{- range $bundles }}
         - name: rules-{{ . }}
           configMap: {name: {{ $.Release.Name }}-rules-{{ . }}, optional: true}
         {{- end }}
@@ -119,4 +152,7 @@ spec:
         {{- with .Values.certSecret }}
         - name: tls
           secret: {secretName: {{ quote . }}}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
         {{- end }}

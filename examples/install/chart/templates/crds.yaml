@@ -1,13 +1,9 @@
 {{- /* Templates, unlike a crds folder, are upgraded. They are kept at an uninstall, since a CRD takes its objects with it. */}}
 {{- if .Values.crds }}
-{{- range $bundle := .Values.bundles }}
-{{- range $path, $_ := $.Files.Glob (printf "bundles/%s/crd-*.yaml" $bundle) }}
-{{- range $.Files.Get $path | splitList "\n---\n" }}
-{{- with fromYaml . }}
+{{- range $name, $crd := include "operon.crds" . | fromJson }}
+{{- if not (include "operon.isForeignCRD" (list $ $name)) }}
 ---
-{{ merge . (dict "metadata" (dict "annotations" (dict "helm.sh/resource-policy" "keep"))) | toYaml }}
-{{- end }}
-{{- end }}
+{{ merge $crd (dict "metadata" (dict "annotations" (dict "helm.sh/resource-policy" "keep"))) | toYaml }}
 {{- end }}
 {{- end }}
 {{- end }}
