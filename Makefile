@@ -1,9 +1,12 @@
 # What these targets install goes under .cache, and comes last on PATH.
 CACHE := $(CURDIR)/.cache
-export PATH := $(PATH):$(CACHE)/kube/bin:$(CACHE)/tools/bin
+export PATH := $(PATH):$(CACHE)/kube/bin:$(CACHE)/tools/bin:$(CACHE)/prometheus/usr/bin
 
 # Extra flags for `go test`, such as -race or -run.
 TESTFLAGS ?=
+
+# The oldest Kubernetes that operon supports.
+OLDEST ?= 1.29
 
 # What a release is called, and what it is built for.
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo devel)
@@ -11,7 +14,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 IMAGE ?= operon:$(VERSION)
 ARCH ?= $(shell go env GOARCH)
 
-.PHONY: help build test race bench lint demo generate image dist check-dist control-plane tools
+.PHONY: help build test test-oldest test-streamed test-kubelet race bench lint demo generate image dist check-dist control-plane tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,6 +25,19 @@ build: ## Build bin/operon
 # The test cache cannot see the sources of the binary that the end-to-end tests build, hence -count=1.
 test: control-plane ## Run every test, those on a real API server too
 	go test -count=1 -timeout 25m $(TESTFLAGS) ./...
+
+test-oldest: ## Run the tests that need an API server on Kubernetes OLDEST
+	@.ci/install kubernetes=$(OLDEST)
+	KUBEBUILDER_ASSETS=$(CACHE)/kube-$(OLDEST)/bin go test -count=1 -timeout 25m $(TESTFLAGS) ./test/e2e ./test/tutorial
+
+# This etcd is too old for the watch cache to stream a list, so the API server streams from etcd itself.
+test-streamed: control-plane ## Run them on an API server that streams lists
+	APISERVER_FLAGS=--watch-cache=false go test -count=1 -timeout 25m $(TESTFLAGS) ./test/e2e ./test/tutorial
+
+test-kubelet: control-plane ## Follow docs/install.md with the image in real pods; needs root on Debian 12
+	@.ci/install node kubectl helm
+	@$(MAKE) --no-print-directory image IMAGE=example.com/operon:v1 VERSION=v1
+	test/kubelet/run dist/operon-image.tar $(TESTFLAGS)
 
 race: ## Run the chaos test under the race detector
 	go test -race -count=1 -timeout 20m -run Chaos ./engine
@@ -52,5 +68,5 @@ check-dist: ## Try the archive, the image and `go install` of the last commit, o
 control-plane: ## Install etcd, kube-apiserver and kube-controller-manager, if they are missing
 	@.ci/install control-plane
 
-tools: ## Install golangci-lint, kubectl, helm and python3, if they are missing
-	@.ci/install golangci-lint kubectl helm python3
+tools: ## Install the other programs that lint and the tests use, if they are missing
+	@.ci/install golangci-lint kubectl helm python3 promtool

@@ -107,11 +107,13 @@ func (p *Plane) Requests(t testing.TB, user string) Requests {
 // Quiet waits until the user has made no write for the length of d, Leases aside.
 func (p *Plane) Quiet(t testing.TB, user string, d time.Duration) {
 	t.Helper()
-	count, since := -1, time.Now()
+	count := -1
+	since := time.Now()
 	Eventually(t, user+" to stop writing", func() error {
 		writes := p.Requests(t, user).Writes().Except("leases")
 		if len(writes) != count {
-			count, since = len(writes), time.Now()
+			count = len(writes)
+			since = time.Now()
 		}
 		if time.Since(since) < d {
 			return fmt.Errorf("its latest writes are\n%s", writes[max(0, count-10):])

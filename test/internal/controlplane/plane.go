@@ -2,6 +2,7 @@
 //
 // RBAC is on. There is no scheduler, kubelet or workload controller: Pods stay
 // pending, Pods need no ServiceAccount, and a deleted Namespace never goes.
+// StartWithNode is the exception.
 package controlplane
 
 import (
@@ -10,6 +11,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -24,7 +27,7 @@ import (
 	"github.com/operon-dev/operon/test/internal/process"
 )
 
-// SystemNamespace is operon's default namespace. Every Plane has it.
+// SystemNamespace is operon's default namespace. Every Plane without a node has it.
 const SystemNamespace = "operon-system"
 
 // EnforceOwnerReferences is an API server flag: setting an owner reference then needs rights on the owner.
@@ -43,6 +46,8 @@ type Plane struct {
 	ca         *authority
 	mapper     *restmapper.DeferredDiscoveryRESTMapper
 	serverArgv []string
+	serverKey  string // a file; it signs ServiceAccount tokens too
+	hasNode    bool
 
 	mu                      sync.Mutex // guards the processes
 	etcd, server, collector *process.Process
@@ -96,7 +101,8 @@ func Shared(t testing.TB) *Plane {
 
 func (p *Plane) start(t testing.TB, flags []string) {
 	t.Helper()
-	etcd, server := Program(t, "etcd"), Program(t, "kube-apiserver")
+	etcd := Program(t, "etcd")
+	server := Program(t, "kube-apiserver")
 	var err error
 	p.dir, err = os.MkdirTemp("", "controlplane-")
 	must(t, err)
@@ -104,23 +110,30 @@ func (p *Plane) start(t testing.TB, flags []string) {
 	p.ca = newAuthority(t)
 	p.connect(t)
 
-	clients, peers := "http://"+FreeAddr(t), "http://"+FreeAddr(t)
+	clients := "http://" + FreeAddr(t)
+	peers := "http://" + FreeAddr(t)
 	p.etcd = p.spawn(t, etcd, "--data-dir="+filepath.Join(p.dir, "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls="+clients, "--advertise-client-urls="+clients,
 		"--listen-peer-urls="+peers, "--initial-advertise-peer-urls="+peers, "--initial-cluster=default="+peers)
-	p.serverArgv = append(append([]string{server, "--etcd-servers=" + clients}, p.serverFlags(t)...), flags...)
+	p.serverArgv = slices.Concat([]string{server, "--etcd-servers=" + clients}, p.serverFlags(t), ExtraFlags(), flags)
 	p.StartAPIServer(t)
 	Eventually(t, "the default namespace", func() error {
 		_, err := p.Client.CoreV1().Namespaces().Get(t.Context(), metav1.NamespaceDefault, metav1.GetOptions{})
 		return err
 	})
-	p.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+SystemNamespace+"}}")
+	if !p.hasNode {
+		p.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: "+SystemNamespace+"}}")
+	}
 }
+
+// ExtraFlags are those in APISERVER_FLAGS, which every Plane's API server gets.
+func ExtraFlags() []string { return strings.Fields(os.Getenv("APISERVER_FLAGS")) }
 
 func (p *Plane) connect(t testing.TB) {
 	t.Helper()
 	admin := p.User(t, adminName, Masters)
-	p.Config, p.Kubeconfig = admin.Config, admin.Kubeconfig
+	p.Config = admin.Config
+	p.Kubeconfig = admin.Kubeconfig
 	var err error
 	p.Dynamic, err = dynamic.NewForConfig(p.Config)
 	must(t, err)
@@ -133,19 +146,23 @@ func (p *Plane) serverFlags(t testing.TB) []string {
 	t.Helper()
 	host, port, err := net.SplitHostPort(p.addr)
 	must(t, err)
-	cert, key := p.ca.issueServer(t, host)
-	keyFile := p.write(t, "server.key", key)
-	return []string{
-		"--bind-address=" + host, "--advertise-address=" + host, "--secure-port=" + port,
-		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
-		"--tls-cert-file=" + p.write(t, "server.crt", cert), "--tls-private-key-file=" + keyFile,
+	cert, key := p.ca.issueServer(t, host, nodeIP, apiServiceIP)
+	p.serverKey = p.write(t, "server.key", key)
+	flags := []string{
+		"--secure-port=" + port, "--service-cluster-ip-range=" + serviceCIDR,
+		"--tls-cert-file=" + p.write(t, "server.crt", cert), "--tls-private-key-file=" + p.serverKey,
 		"--client-ca-file=" + p.write(t, "ca.crt", p.ca.pem),
-		"--service-account-key-file=" + keyFile, "--service-account-signing-key-file=" + keyFile,
+		"--service-account-key-file=" + p.serverKey, "--service-account-signing-key-file=" + p.serverKey,
 		"--service-account-issuer=https://kubernetes.default.svc",
-		"--authorization-mode=RBAC", "--allow-privileged", "--disable-admission-plugins=ServiceAccount",
+		"--authorization-mode=RBAC", "--allow-privileged",
 		"--audit-policy-file=" + p.write(t, "audit.yaml", []byte(auditPolicy)),
 		"--audit-log-path=" + p.auditLog(), "--audit-log-maxsize=4096",
 	}
+	if p.hasNode {
+		return append(flags, p.nodeServerFlags(t)...)
+	}
+	return append(flags, "--bind-address="+host, "--advertise-address="+host,
+		"--endpoint-reconciler-type=none", "--disable-admission-plugins=ServiceAccount")
 }
 
 // StopAPIServer kills the API server. What it stored stays in etcd.

@@ -34,7 +34,10 @@ func Program(t testing.TB, name string) string {
 		places = append(places, filepath.Join(assets, name))
 	}
 	cache := filepath.Join(Root(t), ".cache")
-	places = append(places, name, filepath.Join(cache, "kube", "bin", name), filepath.Join(cache, "tools", "bin", name))
+	places = append(places, name)
+	for _, dir := range []string{"kube/bin", "tools/bin", "prometheus/usr/bin"} {
+		places = append(places, filepath.Join(cache, dir, name))
+	}
 	for _, place := range places {
 		if path, err := exec.LookPath(place); err == nil {
 			return path

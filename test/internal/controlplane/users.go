@@ -84,19 +84,21 @@ func newAuthority(t testing.TB) *authority {
 	return &authority{cert: cert, key: key, pem: encodeCert(cert.Raw)}
 }
 
-func (a *authority) issueServer(t testing.TB, ip string) (cert, key []byte) {
+func (a *authority) issueServer(t testing.TB, ips ...string) (cert, key []byte) {
 	t.Helper()
-	return a.issue(t, &x509.Certificate{
-		IPAddresses: []net.IP{net.ParseIP(ip)},
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	})
+	template := &x509.Certificate{ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	for _, ip := range ips {
+		template.IPAddresses = append(template.IPAddresses, net.ParseIP(ip))
+	}
+	return a.issue(t, template)
 }
 
 func (a *authority) issue(t testing.TB, template *x509.Certificate) (cert, key []byte) {
 	t.Helper()
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
-	template.NotBefore, template.NotAfter = a.cert.NotBefore, a.cert.NotAfter
+	template.NotBefore = a.cert.NotBefore
+	template.NotAfter = a.cert.NotAfter
 	template.KeyUsage = x509.KeyUsageDigitalSignature
 	der, err := x509.CreateCertificate(rand.Reader, template, a.cert, private.Public(), a.key)
 	must(t, err)

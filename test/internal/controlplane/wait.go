@@ -11,14 +11,20 @@ const Patience = 2 * time.Minute
 // Eventually calls check until it returns nil. After Patience it fails the test with the last error.
 func Eventually(t testing.TB, what string, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(Patience)
+	Within(t, Patience, what, check)
+}
+
+// Within is Eventually with a patience of its own.
+func Within(t testing.TB, patience time.Duration, what string, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(patience)
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
 		err := check()
 		if err == nil {
 			return
 		}
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s for %s: %v", Patience, what, err)
+			t.Fatalf("waited %s for %s: %v", patience, what, err)
 		}
 		time.Sleep(pause)
 	}

@@ -39,7 +39,8 @@ func Binary(t testing.TB) string {
 	if binary.dir == "" {
 		t.Fatal("nothing would remove the operon binary; call operon.Main from TestMain")
 	}
-	path, root := filepath.Join(binary.dir, "operon"), controlplane.Root(t)
+	path := filepath.Join(binary.dir, "operon")
+	root := controlplane.Root(t)
 	binary.once.Do(func() {
 		build := exec.Command("go", "build", "-o", path, "./cmd/operon")
 		build.Dir = root

@@ -31,7 +31,8 @@ func Start(log string, env []string, argv ...string) (*Process, error) {
 	defer out.Close()
 	p := &Process{cmd: exec.Command(argv[0], argv[1:]...), log: log, done: make(chan struct{})}
 	p.cmd.Env = append(os.Environ(), env...)
-	p.cmd.Stdout, p.cmd.Stderr = out, out
+	p.cmd.Stdout = out
+	p.cmd.Stderr = out
 	p.cmd.SysProcAttr = dieWithParent()
 
 	started := make(chan error)
