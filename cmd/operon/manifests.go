@@ -119,7 +119,12 @@ func (o *manifestsOptions) load(cmd *cobra.Command) error {
 		return err
 	}
 	o.install.Params = options.Params
-	o.install.Bundles, err = input.Load(o.rules.Folders(), options)
+	load := o.rules.LoadFrom
+	if o.printsParams() {
+		// The values of any other bundle would be lost from operon-params.
+		load = input.Load
+	}
+	o.install.Bundles, err = load(o.rules.Folders(), options)
 	if err != nil {
 		return err
 	}
@@ -132,6 +137,16 @@ func (o *manifestsOptions) load(cmd *cobra.Command) error {
 	return err
 }
 
+// printsParams reports whether the output replaces the installation's parameters.
+func (o *manifestsOptions) printsParams() bool {
+	return o.install.Slot == 0 && o.format.String() != helmValues && o.wants(manifests.Config)
+}
+
+func (o *manifestsOptions) wants(part manifests.Part) bool {
+	chosen := len(o.only) == 0 || slices.Contains(o.only, string(part))
+	return chosen && !slices.Contains(o.skip, string(part))
+}
+
 func (o *manifestsOptions) parts() ([]manifests.Part, error) {
 	for _, name := range slices.Concat(o.only, o.skip) {
 		if !slices.Contains(partNames(), name) {
@@ -140,8 +155,7 @@ func (o *manifestsOptions) parts() ([]manifests.Part, error) {
 	}
 	var parts []manifests.Part
 	for _, part := range manifests.Parts {
-		wanted := len(o.only) == 0 || slices.Contains(o.only, string(part))
-		if wanted && !slices.Contains(o.skip, string(part)) {
+		if o.wants(part) {
 			parts = append(parts, part)
 		}
 	}

@@ -91,7 +91,7 @@ func (in Install) givenParams() (plain, secret paramValues) {
 	for _, b := range in.Bundles {
 		for _, name := range in.Params.Given(b.Name) {
 			value := b.Params[name]
-			if text, _ := value.(string); slices.Contains(b.Secrets, text) {
+			if slices.Contains(b.SecretParams, name) {
 				secret.set(b.Name, name, value)
 			} else {
 				plain.set(b.Name, name, value)

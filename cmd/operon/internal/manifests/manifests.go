@@ -90,9 +90,9 @@ func (in Install) Build(parts []Part) (objects []runtime.Object, notes []string,
 // configNotes give each bundle's revision, by which a commit can be matched to what runs.
 func (in Install) configNotes() (notes []string) {
 	for _, b := range in.Bundles {
-		notes = append(notes, fmt.Sprintf("%s: the revision is %s", b.Name, b.Revision))
+		notes = append(notes, fmt.Sprintf("%s: revision %s", b.Name, b.Revision))
 		if in.Slot > 0 && len(in.Params.Given(b.Name)) > 0 {
-			notes = append(notes, fmt.Sprintf("%s: a slot holds no parameters; add the values to ConfigMap/%s/%s", b.Name, in.Namespace, in.paramsName()))
+			notes = append(notes, fmt.Sprintf("%s: a slot holds no parameters; add the values to ConfigMap/%s/%s, and secret ones to the Secret of that name", b.Name, in.Namespace, in.paramsName()))
 		}
 	}
 	return notes

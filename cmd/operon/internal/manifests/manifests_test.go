@@ -25,6 +25,7 @@ params:
   prefix: {type: string, default: note}
   copies: {type: integer, default: 1}
   token: {type: string, default: "", secret: true}
+  pin: {type: integer, default: 0, secret: true}
 ---
 kind: Rule
 name: note
@@ -142,12 +143,13 @@ func TestOnlyGivenParametersAreWrittenAndSecretOnesGoToTheSecret(t *testing.T) {
 	in := install(t)
 	must(t, in.Params.Set("notes.prefix=007"))
 	must(t, in.Params.Set("notes.token=swordfish"))
+	must(t, in.Params.Set("notes.pin=4711"))
 	in.Bundles = []*rules.Bundle{load(t, notes, in.Params)}
 	objects := build(t, in, Config)
 	if got, want := objects[1].(*corev1.ConfigMap).Data[paramsFile], "notes:\n  prefix: \"007\"\n"; got != want {
 		t.Errorf("the ConfigMap has %q, want %q", got, want)
 	}
-	if got, want := string(objects[2].(*corev1.Secret).Data[secretParamsFile]), "notes:\n  token: swordfish\n"; got != want {
+	if got, want := string(objects[2].(*corev1.Secret).Data[secretParamsFile]), "notes:\n  pin: 4711\n  token: swordfish\n"; got != want {
 		t.Errorf("the Secret has %q, want %q", got, want)
 	}
 }
@@ -176,7 +178,7 @@ func TestNotesGiveTheRevisionOfWhatIsPrinted(t *testing.T) {
 	in := install(t, notes)
 	_, got, err := in.Build([]Part{Config})
 	must(t, err)
-	if want := []string{"notes: the revision is " + in.Bundles[0].Revision}; !slices.Equal(got, want) {
+	if want := []string{"notes: revision " + in.Bundles[0].Revision}; !slices.Equal(got, want) {
 		t.Errorf("the notes are %q, want %q", got, want)
 	}
 }
