@@ -64,6 +64,7 @@ func ours() []cel.EnvOption {
 	return slices.Concat(
 		objectFunctions(),
 		mergeFunctions(),
+		typeFunctions(),
 		collectionFunctions(),
 		pathFunctions(),
 		keyedMacros(),
