@@ -65,7 +65,7 @@ validate:
   $do:
     - $splice: ${commonProblems}
     - ${required('worker.sharedSSHSecret')}
-    - $for: {secret: "${[spec.worker.?sharedSSHSecret].compact()}"}
+    - $given: {secret: "${nonEmpty(spec.worker.?sharedSSHSecret)}"}
       $do: ${wellFormed('worker.sharedSSHSecret', secret, format.dns1123Subdomain().validate(secret))}
     - ${atMost('worker.replicas', 5000)} # so that the hostfile fits a ConfigMap
     - $splice: ${portProblems(['workerPorts'], 1)}

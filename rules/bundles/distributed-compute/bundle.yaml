@@ -2,6 +2,7 @@ apiVersion: operon.dev/v1alpha1
 kind: Bundle
 name: distributed-compute
 description: Runs Ray, Spark, Dask and MPI clusters, in place of Domino's distributed-compute-operator.
+public: [group, api, likeFormerOperator, app, components, prefix, spec, givenImage, imageName, block, takesOriginalCommand]
 
 params:
   istioEnabled:

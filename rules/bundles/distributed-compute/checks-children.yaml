@@ -1,5 +1,6 @@
 kind: Library
 description: Refuses a cluster whose children Kubernetes would refuse, and that would so be half built.
+public: [labelWarnings, changesSpec, childProblems]
 
 let:
   nameProblems:
@@ -59,7 +60,8 @@ let:
           target: ${p.?targetPort.orValue(0)}
         $splice:
           - {$if: "${ports.size() > 1}", $then: "${required(item + '.name')}"}
-          - {$if: "${!empty(p.?name)}", $then: "${wellFormed(item + '.name', p.name, format.dns1123Label().validate(p.name))}"}
+          - $given: {name: "${nonEmpty(p.?name)}"}
+            $do: ${wellFormed(item + '.name', name, format.dns1123Label().validate(name))}
           - ${oneOf(item + '.protocol', ['TCP', 'UDP', 'SCTP'])}
           - $splice: ${portProblems([item + '.port'], 1)}
           - $if: "${type(target) == string ? target != '' && !isPortName(target) : target < 0 || target > 65535}"

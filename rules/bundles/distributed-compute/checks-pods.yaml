@@ -1,9 +1,23 @@
 kind: Library
 description: Checks the parts of a spec that go into pods as they are.
+public: [sharedPodProblems, podProblems]
 
 let:
+  # The CRDs leave the inside of these open.
+  typesInSpec: {podSecurityContext: PodSecurityContext, envVars: EnvVar}
+  typesInBlock:
+    resources: ResourceRequirements
+    affinity: Affinity
+    securityContext: SecurityContext
+    tolerations: Toleration
+    initContainers: Container
+    volumes: Volume
+    volumeMounts: VolumeMount
+    volumeClaimTemplates.spec: PersistentVolumeClaimSpec
+
   sharedPodProblems:
-    - $for: {account: "${[spec.?serviceAccount.name].compact()}"}
+    - $splice: ${mistyped('', typesInSpec)}
+    - $given: {account: "${nonEmpty(spec.?serviceAccount.name)}"}
       $do: ${wellFormed('serviceAccount.name', account, format.dns1123Subdomain().validate(account))}
     - $for: {"i, v": "${spec.?envVars}"}
       $splice:
@@ -15,22 +29,36 @@ let:
           message: has both value and valueFrom
 
 defs:
-  podProblems(component, added): ${resourceProblems(component) + containerProblems(component, added) + volumeProblems(component, added)}
+  podProblems(component, added):
+    $let:
+      wrongTypes: ${mistyped(component + '.', typesInBlock)}
+    $if: ${empty(wrongTypes)}
+    $then: ${resourceProblems(component) + containerProblems(component, added) + volumeProblems(component, added)}
+    $else: ${wrongTypes}
+
+  mistyped(stem, types):
+    - $for:
+        path, typeName: ${types}
+        value: ${[spec.at(stem + path).orValue([])].flatten()}
+        problem: ${typeProblems(value, typeName)}
+      field: spec.${stem}${path}
+      message: ${problem}
 
   resourceProblems(component):
     - $for:
         resource, request: ${block(component).?resources.requests}
-      $let:
-        limit: ${block(component).resources.?limits[?resource]}
-        isExact: ${resource.startsWith('hugepages-') || (resource.contains('/') && !resource.contains('kubernetes.io/'))}
-        fault:
-          $first:
-            - {$if: "${quantity(request) < quantity(0)}", $then: is negative}
-            - {$if: "${limit.hasValue() && quantity(request) > quantity(limit.value())}", $then: is above its limit}
-            - {$if: "${isExact && quantity(request) != quantity(limit.orValue(-1))}", $then: needs a limit of the same amount}
-      $if: ${fault.hasValue()}
+      $given:
+        fault: ${requestFault(resource, quantity(request), block(component).resources.?limits[?resource].optMap(limit, quantity(limit)))}
       field: spec.${component}.resources.requests
-      message: ${resource} ${fault.value()}
+      message: ${resource} ${fault}
+
+  requestFault(resource, request, limit):
+    $let:
+      isExact: ${resource.startsWith('hugepages-') || (resource.contains('/') && !resource.contains('kubernetes.io/'))}
+    $first:
+      - {$if: "${request < quantity(0)}", $then: is negative}
+      - {$if: "${request > limit.orValue(request)}", $then: is above its limit}
+      - {$if: "${isExact && limit != optional.of(request)}", $then: needs a limit of the same amount}
 
   containerProblems(component, added):
     - $splice: ${nameListProblems(component + '.initContainers', added.containers)}

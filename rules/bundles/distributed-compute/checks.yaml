@@ -1,5 +1,6 @@
 kind: Library
 description: The checks of the API that the kinds share. Each gives problems, or nothing. A path is relative to spec.
+public: [commonProblems, scalingProblems, required, atLeast, atMost, oneOf, wellFormed, unique, portProblems]
 
 let:
   commonProblems:
@@ -44,9 +45,9 @@ defs:
 
   # `faults` is what format.NAME().validate(text) gives.
   wellFormed(path, text, faults):
-    $if: ${faults.hasValue()}
+    $given: {reasons: "${faults}"}
     field: spec.${path}
-    message: "${toJSON(text)}: ${faults.value().join('; ')}"
+    message: "${toJSON(text)}: ${reasons.join('; ')}"
 
   # `taken` are the values that the bundle itself puts beside the user's.
   unique(path, values, taken):

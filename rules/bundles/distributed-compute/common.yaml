@@ -1,5 +1,6 @@
 kind: Library
 description: The children that clusters of every kind have.
+public: [serviceAccount, clientProxy, autoscaler, podSecurityGrant, mutualTLS]
 
 let:
   serviceAccount:

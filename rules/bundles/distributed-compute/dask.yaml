@@ -1,4 +1,5 @@
 kind: Library
+public: [daskAdditions]
 let:
   daskAdditions:
     containers: [dask]

@@ -1,5 +1,6 @@
 kind: Library
 description: The defaults of each kind. Admission adds those that are missing, and changes nothing else.
+public: [defaults, givenSpec, missingDefaults]
 
 let:
   defaults:

@@ -2,6 +2,7 @@ kind: Library
 description: >-
   The labels of children and pods. A StatefulSet's selector is immutable and its other labels reach the pods, so these
   are the former operator's, exactly. A user's label replaces one of ours unless a selector needs that one.
+public: [clusterSelector, baseLabels, commonLabels, podLabels, clientLabels, selectorOf, baseLabelsOf, labelsOf, podLabelsOf]
 
 let:
   clusterSelector:

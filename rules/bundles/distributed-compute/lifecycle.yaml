@@ -1,5 +1,7 @@
 kind: Library
 description: What status, pausing, deletion and taking over have in common.
+public: [anyCluster, lastApplied, paused, clusterPods, orphaning, claimsToDelete, podNames, exitCodesOfDown, phaseOf,
+  runningSince]
 
 sources:
   pods: {apiVersion: v1, kind: Pod, labels: "${anyCluster}"}

@@ -1,5 +1,6 @@
 kind: Library
 description: MPI's workers. An init container brings an SSH server into the user's image, and a sidecar serves rsync.
+public: [mpiKeytabName, sshPort, rsyncPort, mpiAdditions, mpiNodes]
 
 let:
   mpiKeytabName: ${prefix}-config-keytab

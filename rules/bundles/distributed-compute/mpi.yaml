@@ -1,4 +1,5 @@
 kind: Library
+public: []
 let:
   mpiImagesSet: ${params.mpiInitImage != '' && params.mpiSyncImage != ''}
 sources:
@@ -36,10 +37,13 @@ defs:
   # The kubelet sets Ready to False as it starts a pod, so a later change means that it was True in between.
   # Reading this from the pod, instead of remembering it, survives a restart of operon.
   everReady(pod):
-    $let:
-      started: ${pod.?status.startTime.orValue(null)}
-      changed: ${pod.condition('Ready').?lastTransitionTime.orValue(null)}
-    $do: ${pod.isTrue('Ready') || (started != null && changed != null && timestamp(changed) - timestamp(started) > duration('5s'))}
+    $first:
+      - {$if: "${pod.isTrue('Ready')}", $then: true}
+      - $given:
+          started: ${pod.?status.startTime}
+          changed: ${pod.condition('Ready').?lastTransitionTime}
+        $do: ${timestamp(changed) - timestamp(started) > duration('5s')}
+      - false
 
 steps:
   - {name: account, apply: "${serviceAccount}"}

@@ -2,6 +2,7 @@ kind: Library
 description: >-
   The probes of Ray, Spark and Dask. The former operator's kill a pod that takes 30 s to start, or to answer. New probes
   restart the pods, so a StatefulSet that has the former ones keeps them for as long as that would disturb it.
+public: [probes, listensOn]
 
 defs:
   # `set` is the live StatefulSet, as an optional. `serves` checks that the pod answers, and `lives` only that it listens.
@@ -17,8 +18,11 @@ defs:
     tcpSocket: {port: "${number}"}
 
   keepsFormerProbes(component, set):
-    $let:
-      template: ${set.value().spec.template}
-      # As at every change of the image's tag.
-      restartsAnyway: ${!matchLabels(podLabelsOf(component), template.metadata.?labels)}
-    $do: ${set.hasValue() && !has(template.spec.containers[0].startupProbe) && !restartsAnyway && empty(exitCodesOfDown(component))}
+    $first:
+      - $given: {template: "${set.?spec.template}"}
+        $let:
+          # As at every change of the image's tag.
+          restartsAnyway: ${!matchLabels(podLabelsOf(component), template.metadata.?labels)}
+          isCrashing: ${!empty(exitCodesOfDown(component))}
+        $do: ${!has(template.spec.containers[0].startupProbe) && !restartsAnyway && !isCrashing}
+      - false

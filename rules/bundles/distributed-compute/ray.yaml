@@ -1,4 +1,5 @@
 kind: Library
+public: [rayAdditions]
 defs:
   # The object store needs more shared memory than a container has. A block may bring its own.
   rayAdditions(component):

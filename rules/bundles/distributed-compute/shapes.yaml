@@ -1,5 +1,7 @@
 kind: Library
 description: The shapes that children are made from. A rule lays its own fields over them with $merge.
+public: [dashboardUsers, matching, peer, tcp, port, portTo, containerPort, variable, environment, service, headlessService,
+  policy, described, keytabConfigMap, peerAuthentication, statefulSet, mainContainer]
 
 let:
   # Who may open a dashboard. Without namespace labels, that is in every namespace.

@@ -2,6 +2,7 @@ kind: Library
 description: >-
   Spark's pods. Bitnami's image starts a master or a worker by itself, from variables. Any other is taken to be laid out
   like Apache's, and is told what to start.
+public: [sparkSettingsName, sparkKeytabName, isBitnami, sparkAdditions, sparkNodes]
 
 let:
   sparkSettingsName: ${self.metadata.name}-framework-spark
@@ -13,14 +14,13 @@ defs:
 
   # `set` is the live StatefulSet, as an optional.
   startsByItself(component, set):
-    $let:
-      running: ${set.value().spec.template.spec.containers[0]}
     $first:
       - {$if: "${likeFormerOperator || isBitnami(imageName)}", $then: true}
-      - {$if: "${isApacheImage || !set.hasValue()}", $then: false}
-      - {$if: "${has(running.args) || isBitnami(running.?image.orValue(''))}", $then: false}
-      # It has no arguments, so it is built on Bitnami's image; unless it exits with 0, as Apache's entry point then does.
-      - ${!(0 in exitCodesOfDown(component))}
+      - {$if: "${isApacheImage}", $then: false}
+      # An unknown image that has no arguments today is built on Bitnami's, unless it exits with 0, as Apache's then does.
+      - $given: {running: "${set.?spec.template.spec.containers[?0]}"}
+        $do: ${!has(running.args) && !isBitnami(running.image) && !(0 in exitCodesOfDown(component))}
+      - false
 
   sparkAdditions(component, byItself):
     containers: ["${prefix}-${component}"]

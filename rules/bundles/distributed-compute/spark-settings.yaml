@@ -1,5 +1,6 @@
 kind: Library
 description: A SparkCluster's settings and memory, in the forms that Spark reads.
+public: [obsoleteSpark, sparkSettings, sparkWorkerMemory, sparkSettingProblems, sparkSettingWarnings]
 
 let:
   obsoleteSpark: ${!empty(spec.worker.?workerMemoryLimit)}

@@ -168,6 +168,24 @@ stories:
           - is named "data"
       - apply: {$file: *dask, spec: {worker: {resources: {requests: {nvidia.com/gpu: 1}, limits: {nvidia.com/gpu: "1", memory: 2048Mi}}}}}
 
+  - name: the inside of a Kubernetes type is checked
+    steps:
+      - apply:
+          $file: *ray
+          spec:
+            envVars: [{name: THREADS, value: 4}]
+            podSecurityContext: {runAsUser: root}
+            head: {tolerations: [{key: gpu, efect: NoSchedule}]}
+            worker:
+              resources: {limits: {memory: 4GB}}
+              volumeClaimTemplates: [{name: data, spec: {accessModes: ReadWriteOnce}}]
+        refused:
+          - "spec.envVars: EnvVar.value must be text"
+          - spec.podSecurityContext
+          - 'spec.head.tolerations: Toleration has no field "efect"'
+          - limits.memory must be a quantity
+          - accessModes must be a list
+
   - name: what no Service can have is refused
     steps:
       - apply:

@@ -5,7 +5,6 @@ params: {mpiInitImage: "example.com/init:1", mpiSyncImage: "example.com/sync:1"}
 
 x-samples: &samples ../../../examples/samples/distributed-compute
 x-clusters: &clusters [RayCluster/demo, SparkCluster/demo, DaskCluster/demo, MPICluster/demo]
-x-disowned: &disowned {metadata: {ownerReferences: null}}
 x-claim: &claim {apiVersion: v1, kind: PersistentVolumeClaim}
 
 given:
@@ -25,10 +24,11 @@ given:
     spec: {containers: [{name: mpi, image: mpi}]}
 
 stories:
-  - name: a cluster that is still orphaning its children keeps its claims and its workers
+  - name: a cluster that orphans its children keeps its claims and its workers
     steps:
-      - apply: {$file: *samples, metadata: {finalizers: [orphan]}}
+      - apply: *samples
       - delete: *clusters
+        cascade: orphan
         expect:
           PersistentVolumeClaim: {$count: 4}
           StatefulSet: {$count: 7}
@@ -38,7 +38,7 @@ stories:
       - apply: *samples
       - stop: true
       - delete: *clusters
-      - patch: {StatefulSet/*: *disowned}
+        cascade: orphan
       - restart: true
         expect:
           PersistentVolumeClaim: {$count: 4}
@@ -53,16 +53,16 @@ stories:
       - apply: *samples
       - stop: true
       - delete: *clusters
-      - patch: {Service/*: *disowned}
+        cascade: orphan
       - delete: StatefulSet/*
       - restart: true
         expect: {PersistentVolumeClaim: {$count: 4}}
 
-  - name: the claims go when the children went first, as in a foreground deletion
+  - name: the claims go in a foreground deletion, although the children went first
     steps:
       - apply: *samples
       - stop: true
       - delete: *clusters
-      - delete: [StatefulSet/*, Service/*]
+        cascade: foreground
       - restart: true
         expect: {PersistentVolumeClaim: null}
