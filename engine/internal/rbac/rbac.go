@@ -177,9 +177,7 @@ func leavesClaims(s *rules.Step) bool {
 
 func (d *deriver) admissions() {
 	for _, a := range d.bundle.Admissions {
-		if a.Serial != nil {
-			d.allow(a.Watch.Selection, "", "list", "watch")
-		}
+		d.admission(a)
 	}
 	cluster, own := webhook.Permissions(webhook.Options{Namespace: d.installation.Namespace, Name: d.installation.Name, CertDir: d.installation.CertDir}, []string{d.bundle.Name})
 	switch {

@@ -3,6 +3,7 @@ package rbac
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -19,6 +20,7 @@ import (
 type resource struct {
 	group, plural      string
 	namespaced, status bool
+	scale              bool
 }
 
 var builtin = sync.OnceValue(func() *cluster.Catalog { return cluster.NewCatalog(sim.New().Resources()) })
@@ -39,6 +41,9 @@ func customResources(crds []map[string]any) (map[schema.GroupKind]resource, erro
 				r.status = true
 			}
 		}
+		r.scale = slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool {
+			return v.Subresources != nil && v.Subresources.Scale != nil
+		})
 		known[schema.GroupKind{Group: r.group, Kind: crd.Spec.Names.Kind}] = r
 	}
 	return known, nil
@@ -52,7 +57,7 @@ func (d *deriver) resources(k rules.Kind) (found []resource) {
 	}
 	// A wildcard resource takes in the subresources too, so it is only for groups that may gain kinds.
 	for _, r := range builtin().Find(group+"/*", k.Kind) {
-		found = append(found, resource{group: group, plural: r.Resource, namespaced: r.Namespaced, status: r.Status})
+		found = append(found, resource{group: group, plural: r.Resource, namespaced: r.Namespaced, status: r.Status, scale: builtin().Scales(r)})
 	}
 	if len(found) > 0 {
 		return found
@@ -60,7 +65,7 @@ func (d *deriver) resources(k rules.Kind) (found []resource) {
 	name := schema.GroupKind{Group: group, Kind: k.Kind}
 	r, known := d.custom[name]
 	if !known {
-		r = resource{group: group, plural: guessPlural(k.Kind), namespaced: true, status: true}
+		r = resource{group: group, plural: guessPlural(k.Kind), namespaced: true, status: true, scale: true}
 		if k.Kind != "*" {
 			d.guessed.Insert(r.plural + "." + group)
 		}

@@ -201,7 +201,7 @@ confined:
       "default":
         - {"verbs":["create","patch"],"apiGroups":[""],"resources":["events"]}
       "tensor-fusion-sys":
-        - {"verbs":["delete","list","watch"],"apiGroups":[""],"resources":["pods"]}
+        - {"verbs":["delete","get","list","watch"],"apiGroups":[""],"resources":["pods"]}
         - {"verbs":["list","watch"],"apiGroups":["batch"],"resources":["jobs"]}
     inference:
       "*":
