@@ -68,8 +68,8 @@ func (o Options) Labels() map[string]string {
 	return map[string]string{"app.kubernetes.io/managed-by": "operon", InstallationLabel: o.Name}
 }
 
-// addresses returns the host that the certificate must cover, and the address to listen on.
-func (o Options) addresses() (host, listen string, err error) {
+// Addresses returns the host that the certificate must cover, and the address to listen on.
+func (o Options) Addresses() (host, listen string, err error) {
 	if o.URL == "" {
 		return o.ServiceName() + "." + o.Namespace + ".svc", cmp.Or(o.Addr, ":9443"), nil
 	}

@@ -11,25 +11,30 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 	registration "k8s.io/api/admissionregistration/v1"
 )
 
-// requestLimit is the longest that an API server waits for any webhook.
-const requestLimit = 30 * time.Second
-
-// stopLimit is how long a stop waits for the requests in flight.
-const stopLimit = 10 * time.Second
+const (
+	// requestLimit is the longest that an API server waits for any webhook.
+	requestLimit = 30 * time.Second
+	// stopLimit is how long a stop waits for the requests in flight.
+	stopLimit       = 10 * time.Second
+	certificateWait = 3 * time.Second
+)
 
 // A Server serves any number of routes under one certificate.
 type Server struct {
-	options Options
-	routed  chan struct{} // closed with the first route
+	options  Options
+	routed   chan struct{} // closed with the first route
+	draining atomic.Bool
 
 	mu      sync.RWMutex // guards what follows
 	routes  map[string]http.Handler
+	port    int // 0 until the Server listens
 	serving *tls.Certificate
 	trusted []byte        // the caBundle; nil until the Server listens with a certificate
 	problem error         // why there is no certificate, or no newer one
@@ -68,8 +73,15 @@ func (s *Server) Handle(path string, handler http.Handler) {
 
 // ServeHTTP hands a request to its route.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.draining.Load() {
+		w.Header().Set("Connection", "close")
+	}
 	s.route(r.URL.Path).ServeHTTP(w, r)
 }
+
+// Drain has every answer from now on end its connection, so that callers move to other replicas.
+// Idle connections stay: closing one would fail a request that is on its way, and an API server repeats none.
+func (s *Server) Drain() { s.draining.Store(true) }
 
 func (s *Server) route(path string) http.Handler {
 	s.mu.RLock()
@@ -89,6 +101,9 @@ type Endpoint struct {
 	options Options
 	// CABundle has the CAs that the API server must trust.
 	CABundle []byte
+	// Host is a name that the certificate covers, and Port is where this replica listens.
+	Host string
+	Port int
 }
 
 // ClientConfig is what to register for a path. A CRD's conversion takes the same fields.
@@ -114,7 +129,8 @@ func (s *Server) Endpoint() (endpoint Endpoint, changed <-chan struct{}, err err
 	defer s.mu.RUnlock()
 	switch {
 	case s.trusted != nil:
-		return Endpoint{options: s.options, CABundle: s.trusted}, s.changed, nil
+		host, _, err := s.options.Addresses()
+		return Endpoint{options: s.options, CABundle: s.trusted, Host: host, Port: s.port}, s.changed, err
 	case s.problem != nil:
 		return Endpoint{}, s.changed, s.problem
 	default:
@@ -125,7 +141,7 @@ func (s *Server) Endpoint() (endpoint Endpoint, changed <-chan struct{}, err err
 // Run works until ctx ends, and then finishes the requests in flight.
 // It listens, and needs a certificate, only once there has been a route.
 func (s *Server) Run(ctx context.Context) error {
-	host, address, err := s.options.addresses()
+	host, address, err := s.options.Addresses()
 	if err != nil {
 		return err
 	}
@@ -139,6 +155,9 @@ func (s *Server) Run(ctx context.Context) error {
 		return fmt.Errorf("serve webhooks: %w", err)
 	}
 	s.options.Log.Info("serving webhooks", zap.Stringer("address", listener.Addr()))
+	s.mu.Lock()
+	s.port = listener.Addr().(*net.TCPAddr).Port
+	s.mu.Unlock()
 
 	var keeper sync.WaitGroup
 	defer keeper.Wait()
@@ -179,11 +198,18 @@ func (s *Server) serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
-func (s *Server) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+// certificate has a caller wait for the first one, which comes just after the port has opened.
+func (s *Server) certificate(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
+	if _, changed, err := s.Endpoint(); err != nil {
+		select {
+		case <-changed:
+		case <-time.After(certificateWait):
+			return nil, err
+		case <-hello.Context().Done():
+			return nil, err
+		}
+	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if s.serving == nil {
-		return nil, errors.New("there is no certificate yet")
-	}
 	return s.serving, nil
 }

@@ -109,7 +109,7 @@ func TestAddresses(t *testing.T) {
 		"https://127.0.0.1:8443/path": " ",
 		"127.0.0.1:8443":              " ",
 	} {
-		host, addr, err := Options{URL: url}.WithDefaults().addresses()
+		host, addr, err := Options{URL: url}.WithDefaults().Addresses()
 		if got := host + " " + addr; got != want || (err != nil) != (want == " ") {
 			t.Errorf("URL %q gives %q, %v; want %q", url, got, err, want)
 		}
