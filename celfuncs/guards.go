@@ -3,7 +3,6 @@ package celfuncs
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/google/cel-go/cel"
@@ -15,8 +14,8 @@ import (
 )
 
 // guards size up the calls of cel-go's whose result can be as large as the
-// product of their arguments. A deadline cannot interrupt a call. Arguments of
-// the wrong type are left for the function itself to refuse.
+// product of their arguments. Arguments of the wrong type are left for the
+// function itself to refuse.
 var guards = map[string]func(args []ref.Val) error{
 	"replace":       guardReplace,
 	"regex.replace": guardRegexReplace,
@@ -25,35 +24,42 @@ var guards = map[string]func(args []ref.Val) error{
 	"flatten":       guardFlatten,
 }
 
-// guardAllocations rebinds each overload of the guarded functions.
-func guardAllocations(env *cel.Env) (*cel.Env, error) {
-	declared := env.Functions()
+// guardLibraries puts the guards before cel-go's functions, and replaces the one that is needlessly slow.
+func guardLibraries(env *cel.Env) (*cel.Env, error) {
+	env, err := rebind(env, "distinct", func(*functions.Overload) body { return distinct })
 	for name, guard := range guards {
-		bindings, err := declared[name].Bindings()
 		if err != nil {
-			return nil, err
+			break
 		}
-		originals := map[string]*functions.Overload{}
-		for _, b := range bindings {
-			originals[b.Operator] = b
-		}
-		opts := []cel.FunctionOpt{decls.DisableTypeGuards(true)} // merges as "leave them as they are"
-		for _, o := range declared[name].OverloadDecls() {
-			declare := cel.Overload
-			if o.IsMemberFunction() {
-				declare = cel.MemberOverload
-			}
-			opts = append(opts, declare(o.ID(), o.ArgTypes(), o.ResultType(), guarded(name, guard, originals[o.ID()])))
-		}
-		if env, err = cel.Function(name, opts...)(env); err != nil {
-			return nil, err
-		}
+		env, err = rebind(env, name, func(original *functions.Overload) body { return guarded(guard, original) })
 	}
-	return env, nil
+	return env, err
 }
 
-func guarded(name string, guard func([]ref.Val) error, original *functions.Overload) cel.OverloadOpt {
-	return bind(name, func(args []ref.Val) (any, error) {
+// rebind gives each overload of a function a new body.
+func rebind(env *cel.Env, name string, replace func(original *functions.Overload) body) (*cel.Env, error) {
+	declared := env.Functions()[name]
+	bindings, err := declared.Bindings()
+	if err != nil {
+		return nil, err
+	}
+	originals := map[string]*functions.Overload{}
+	for _, b := range bindings {
+		originals[b.Operator] = b
+	}
+	opts := []cel.FunctionOpt{decls.DisableTypeGuards(true)} // merges as "leave them as they are"
+	for _, o := range declared.OverloadDecls() {
+		declare := cel.Overload
+		if o.IsMemberFunction() {
+			declare = cel.MemberOverload
+		}
+		opts = append(opts, declare(o.ID(), o.ArgTypes(), o.ResultType(), bind(name, replace(originals[o.ID()]))))
+	}
+	return cel.Function(name, opts...)(env)
+}
+
+func guarded(guard func([]ref.Val) error, original *functions.Overload) body {
+	return func(args []ref.Val) (any, error) {
 		switch err := guard(args); {
 		case err != nil:
 			return nil, err
@@ -65,7 +71,7 @@ func guarded(name string, guard func([]ref.Val) error, original *functions.Overl
 			return original.Function(args...), nil
 		}
 		return nil, fmt.Errorf("it does not take %d arguments", len(args))
-	})
+	}
 }
 
 func textArg(args []ref.Val, i int) string {
@@ -98,10 +104,7 @@ func guardRegexReplace(args []ref.Val) error {
 	if most+replacements(args, len(text)+1)*len(with) <= maxBytes {
 		return nil
 	}
-	matches := 0
-	if pattern, err := regexp.Compile(textArg(args, 1)); err == nil {
-		pattern.ReplaceAllStringFunc(text, func(string) string { matches++; return "" })
-	}
+	matches := countMatches(text, textArg(args, 1))
 	return new(copier).spend(most + replacements(args, matches)*len(with))
 }
 

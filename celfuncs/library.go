@@ -31,7 +31,7 @@ func (library) LibraryName() string { return "operon.celfuncs" }
 func (library) ProgramOptions() []cel.ProgramOption { return nil }
 
 func (library) CompileOptions() []cel.EnvOption {
-	return slices.Concat(included(), []cel.EnvOption{orderComprehensions, guardAllocations}, ours())
+	return slices.Concat(included(), []cel.EnvOption{orderComprehensions, guardLibraries}, ours())
 }
 
 // included lists the libraries of others. Their versions are pinned so that

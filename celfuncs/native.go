@@ -1,6 +1,7 @@
 package celfuncs
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -44,6 +45,20 @@ func Native(v any) (any, error) {
 	return c.root(v)
 }
 
+// A Meter is told of work before it is done, and stops it with an error.
+type Meter interface{ Spend(Cost) error }
+
+// MeteredNative is Native, which pays for each list and map as it goes.
+func MeteredNative(v any, meter Meter) (any, error) {
+	c := copier{meter: meter}
+	out, err := c.root(v)
+	if err != nil {
+		return nil, cmp.Or(c.stopped, err)
+	}
+	// The copy shares its texts, but is about to be written out.
+	return out, meter.Spend(TextCost(c.bytes))
+}
+
 // clone is Native, except that quantities, timestamps and the like keep their
 // types, for results that the expression goes on to use.
 func clone(v any) (any, error) {
@@ -54,6 +69,19 @@ func clone(v any) (any, error) {
 type copier struct {
 	keepTypes    bool
 	bytes, nodes int
+
+	meter   Meter // may be nil
+	stopped error // the meter's
+}
+
+func (c *copier) pay(cost Cost) error {
+	if c.meter != nil {
+		c.stopped = c.meter.Spend(cost)
+	}
+	if c.stopped != nil {
+		return errTooLarge // which ends the copy at once
+	}
+	return nil
 }
 
 func (c *copier) root(v any) (any, error) {
@@ -65,7 +93,8 @@ func (c *copier) root(v any) (any, error) {
 }
 
 func (c *copier) spend(bytes int) error {
-	if c.bytes += bytes; c.bytes > maxBytes {
+	c.bytes += bytes
+	if c.bytes > maxBytes {
 		return errTooManyBytes
 	}
 	return nil
@@ -181,7 +210,7 @@ func textForm(v ref.Val) (string, bool) {
 }
 
 func copyMap[T any](c *copier, m map[string]T, depth int) (any, error) {
-	if err := c.open(len(m), depth); err != nil {
+	if err := cmp.Or(c.open(len(m), depth), c.pay(MapCost(len(m)))); err != nil {
 		return nil, err
 	}
 	out := make(map[string]any, len(m))
@@ -202,7 +231,8 @@ func copyMap[T any](c *copier, m map[string]T, depth int) (any, error) {
 		case errors.Is(err, errTooLarge):
 			return nil, err
 		case bad == nil || key < badKey:
-			badKey, bad = key, err
+			badKey = key
+			bad = err
 		}
 	}
 	if bad != nil {
@@ -212,7 +242,7 @@ func copyMap[T any](c *copier, m map[string]T, depth int) (any, error) {
 }
 
 func copyList[T any](c *copier, l []T, depth int) (any, error) {
-	if err := c.open(len(l), depth); err != nil {
+	if err := cmp.Or(c.open(len(l), depth), c.pay(ListCost(len(l)))); err != nil {
 		return nil, err
 	}
 	out := make([]any, 0, len(l))

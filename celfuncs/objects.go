@@ -27,7 +27,7 @@ func objectFunctions() []cel.EnvOption {
 			return isTrue(obj, conditionType)
 		})),
 		member("deleting", 1, cel.BoolType, onObject(func(obj object) (bool, error) { return deleting(obj), nil })),
-		member("ready", 1, cel.BoolType, onObject(ready)),
+		member("ready", 1, cel.BoolType, onObject(Ready)),
 		member("controller", 1, optionalType, onObject(func(obj object) (ref.Val, error) {
 			return optionalOf(itemWith(dig(obj, "metadata", "ownerReferences"), "controller", true)), nil
 		})),
@@ -83,16 +83,16 @@ func deleting(obj object) bool {
 	return dig(obj, "metadata", "deletionTimestamp") != nil
 }
 
-// ready follows kstatus, except for Pods, which it judges by the wall clock,
-// and Jobs, which it calls current while they still run.
-func ready(obj object) (bool, error) {
+// Ready is obj.ready(). It follows kstatus, except for Pods, which that judges
+// by the wall clock, and Jobs, which it calls current while they still run.
+func Ready(obj map[string]any) (bool, error) {
 	if len(obj) == 0 || deleting(obj) {
 		return false, nil
 	}
 	switch apiVersion, kind := dig(obj, "apiVersion"), dig(obj, "kind"); {
 	case apiVersion == "v1" && kind == "Pod":
 		phase := dig(obj, "status", "phase")
-		return phase == "Succeeded" || phase != "Failed" && isTrue(obj, "Ready"), nil
+		return phase == "Succeeded" || (phase != "Failed" && isTrue(obj, "Ready")), nil
 	case apiVersion == "batch/v1" && kind == "Job":
 		return isTrue(obj, "Complete"), nil
 	}

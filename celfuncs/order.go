@@ -11,9 +11,9 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 )
 
-// orderedFunction puts a map in key order and passes anything else through.
+// OrderedFunction puts a map in key order and passes anything else through.
 // Expressions cannot spell its name.
-const orderedFunction = "@ordered"
+const OrderedFunction = "@ordered"
 
 var comprehensions = []string{
 	"all", "exists", "exists_one", "existsOne", "filter", "map",
@@ -40,7 +40,7 @@ func orderComprehensions(env *cel.Env) (*cel.Env, error) {
 		return nil, err
 	}
 	t := cel.TypeParamType("T")
-	return cel.Function(orderedFunction,
+	return cel.Function(OrderedFunction,
 		cel.Overload("operon_ordered", []*cel.Type{t}, t),
 		cel.SingletonUnaryBinding(ordered),
 	)(env)
@@ -50,7 +50,7 @@ func orderedRange(f cel.MacroExprFactory, target ast.Expr) ast.Expr {
 	if target.Kind() == ast.ListKind {
 		return target
 	}
-	return f.NewCall(orderedFunction, target)
+	return f.NewCall(OrderedFunction, target)
 }
 
 func ordered(v ref.Val) ref.Val {

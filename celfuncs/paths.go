@@ -90,7 +90,8 @@ func (p path) index() (i int, rest path, ok bool) {
 // the items have there.
 func (p path) find(v any) any {
 	if len(p.keys) == 0 {
-		if v, _ = unwrap(v); isNull(v) {
+		v, _ = unwrap(v)
+		if isNull(v) {
 			return nil
 		}
 		return v
@@ -116,6 +117,30 @@ func (p path) find(v any) any {
 		return found
 	}
 	return nil
+}
+
+// count adds the number of values that find would visit, and gives up past maxNodes.
+func (p path) count(v any, visited *int) {
+	*visited++
+	if len(p.keys) == 0 || *visited > maxNodes {
+		return
+	}
+	switch v := view(v).(type) {
+	case map[string]any:
+		if key, rest, ok := p.intoMap(v); ok {
+			rest.count(v[key], visited)
+		}
+	case []any:
+		*visited += len(v)
+		i, rest, indexed := p.index()
+		for at, item := range v {
+			if !indexed {
+				p.count(item, visited)
+			} else if at == i {
+				rest.count(item, visited)
+			}
+		}
+	}
 }
 
 // withPaths gives f a copy of the receiver, which it may change.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -104,13 +105,14 @@ func removeListed(out map[string]any, directive string, v any) error {
 	if !ok {
 		return wrongType("the directive", "a list", v)
 	}
+	isListed := placesOf(listed, itself).has
 	if directive == retainDirective {
-		maps.DeleteFunc(out, func(key string, _ any) bool { return !containsScalar(listed, key) })
+		maps.DeleteFunc(out, func(key string, _ any) bool { return !isListed(key) })
 		return nil
 	}
 	key := strings.TrimPrefix(directive, deleteFromPrefix)
 	if items, ok := out[key].([]any); ok {
-		out[key] = slices.DeleteFunc(slices.Clone(items), func(item any) bool { return containsScalar(listed, item) })
+		out[key] = slices.DeleteFunc(slices.Clone(items), isListed)
 	}
 	return nil
 }
@@ -130,8 +132,10 @@ func patchList(base, patch []any, field builtin.Field) ([]any, error) {
 	if field.Key != "" {
 		return patchItems(out, patch, field)
 	}
+	present := placesOf(out, itself)
 	for _, item := range patch {
-		if !containsScalar(out, item) {
+		if !present.has(item) {
+			present.add(item, len(out))
 			out = append(out, item)
 		}
 	}
@@ -141,21 +145,27 @@ func patchList(base, patch []any, field builtin.Field) ([]any, error) {
 // patchItems merges a list of maps into out by key. Deletions come first, so
 // a patch that deletes and adds an item makes it anew.
 func patchItems(out, patch []any, field builtin.Field) ([]any, error) {
+	keyOf := func(item any) any { return entry(item, field.Key) }
 	for i, item := range patch {
-		if entry(item, field.Key) == nil {
+		if keyOf(item) == nil {
 			return nil, underIndex(i, fmt.Errorf("the item needs %q, the key by which this list merges", field.Key))
 		}
-		if deletesItem(item) {
-			out = slices.DeleteFunc(out, func(old any) bool { return mayName(item, old, field) })
-		}
 	}
+	if slices.ContainsFunc(patch, deletesItem) {
+		inPatch := placesOf(patch, keyOf)
+		out = slices.DeleteFunc(out, func(old any) bool {
+			return slices.ContainsFunc(inPatch.of(keyOf(old)), func(i int) bool { return deletes(patch[i], old, field) })
+		})
+	}
+	inOut := placesOf(out, keyOf)
 	for i, item := range patch {
 		if deletesItem(item) {
 			continue
 		}
-		at := placeOf(item, out, field)
+		at := placeOf(item, out, inOut.of(keyOf(item)), field)
 		if at < 0 {
 			at = len(out)
+			inOut.add(keyOf(item), at)
 			out = append(out, nil)
 		}
 		merged, err := patchMap(out[at], item.(map[string]any), field.Type.Item())
@@ -188,9 +198,9 @@ func (k secondKey) of(item any) any {
 	return k.fallback
 }
 
-// mayName reports whether an item of a patch agrees with an old one in the keys that it gives.
-func mayName(item, old any, field builtin.Field) bool {
-	if !sameScalar(entry(old, field.Key), entry(item, field.Key)) {
+// deletes reports whether an item of a patch deletes an old one that has its merge key.
+func deletes(item, old any, field builtin.Field) bool {
+	if !deletesItem(item) {
 		return false
 	}
 	second, has := secondKeys[field.Key]
@@ -198,14 +208,12 @@ func mayName(item, old any, field builtin.Field) bool {
 }
 
 // placeOf returns the index of the item in list that an item of a patch changes, or -1 if it is a new one.
-func placeOf(item any, list []any, field builtin.Field) int {
-	id := entry(item, field.Key)
+// candidates are the indices of those that have its merge key.
+func placeOf(item any, list []any, candidates []int, field builtin.Field) int {
 	second, has := secondKeys[field.Key]
 	place := -1
-	for i, old := range list {
-		if !sameScalar(entry(old, field.Key), id) {
-			continue
-		}
+	for _, i := range candidates {
+		old := list[i]
 		if !has || sameScalar(second.of(old), second.of(item)) {
 			return i
 		}
@@ -235,19 +243,40 @@ func replacesList(item any) bool {
 	return len(m) == 1 && m[patchDirective] == "replace"
 }
 
-func containsScalar(list []any, v any) bool {
-	return slices.ContainsFunc(list, func(item any) bool { return sameScalar(item, v) })
+// places tells where in a list each scalar key is, so that merging two long lists does not compare every pair.
+type places map[any][]int
+
+func placesOf(list []any, keyOf func(item any) any) places {
+	p := make(places, len(list))
+	for i, item := range list {
+		p.add(keyOf(item), i)
+	}
+	return p
 }
 
-func sameScalar(a, b any) bool {
-	switch x := a.(type) {
-	case string, bool:
-		return a == b
-	case int64:
-		return b == x || b == float64(x)
-	case float64:
-		n, ok := b.(int64)
-		return b == x || (ok && float64(n) == x)
+func itself(item any) any { return item }
+
+func (p places) of(key any) []int { return p[scalar(key)] }
+func (p places) has(key any) bool { return len(p.of(key)) > 0 }
+
+func (p places) add(key any, i int) {
+	if id := scalar(key); id != nil {
+		p[id] = append(p[id], i)
 	}
-	return false
 }
+
+// scalar returns a value that == compares, with 2.0 as 2. It is nil for what is no scalar.
+func scalar(v any) any {
+	switch x := v.(type) {
+	case string, bool, int64:
+		return v
+	case float64:
+		if x == math.Trunc(x) && math.Abs(x) < math.MaxInt64 {
+			return int64(x)
+		}
+		return v
+	}
+	return nil
+}
+
+func sameScalar(a, b any) bool { return scalar(a) != nil && scalar(a) == scalar(b) }

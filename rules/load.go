@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/google/cel-go/cel"
+
 	"github.com/operon-dev/operon/rules/internal/syntax"
 	"github.com/operon-dev/operon/rules/internal/template"
 )
@@ -17,12 +19,15 @@ import (
 // DefaultNamespace is operon's own namespace unless it is told otherwise.
 const DefaultNamespace = "operon-system"
 
-// Options are what a bundle's constants can read.
+// Options are what a bundle is loaded with.
 type Options struct {
 	Params Params
 	// Bundles names the bundles that run together; see Names. Parameters under
 	// one of these names are never taken for a misspelling of another.
 	Bundles []string
+	// Functions declares more CEL functions, as cel.Function does. They must be
+	// pure, since a call with constant arguments is made once, at load.
+	Functions []cel.EnvOption
 	// The fields of the variable operon.
 	Namespace, Server, CACert  string
 	Version, Commit, BuildDate string
@@ -62,8 +67,14 @@ func (f Folder) Load(options Options) (*Bundle, error) {
 // load compiles as much as it can.
 func (f Folder) load(options Options) *loader {
 	l := &loader{options: options, bundle: &Bundle{Folder: f}, names: map[string]Pos{}, uses: template.Uses{}}
-	compiler, scope := template.NewScope(&l.errs)
-	l.bundle.scope, l.bundle.mentions = scope, compiler.Mentions
+	env, err := template.NewEnvironment(options.Functions)
+	if err != nil {
+		l.errs.Addf(Pos{File: f.Path}, "declare the program's CEL functions: %w", err)
+		return l
+	}
+	compiler, scope := template.NewScope(env, &l.errs)
+	l.bundle.scope = scope
+	l.bundle.mentions = compiler.Mentions
 
 	docs := l.parse(f)
 	if len(docs["Bundle"]) != 1 {

@@ -99,12 +99,15 @@ type CallOptions struct {
 
 // Items returns a frame for each item of the step's forEach, or one if it has none.
 func (s *Step) Items(f *Frame) (frames []*Frame, err error) {
-	if frames = []*Frame{f}; s.loop != nil {
+	template.EndItems(f)
+	frames = []*Frame{f}
+	if s.loop != nil {
 		frames, err = s.loop.Frames(f, maxItems)
 	}
 	for i := range frames {
 		frames[i] = s.scope.Enter(frames[i])
 	}
+	template.BeginItems(f, frames)
 	return frames, err
 }
 

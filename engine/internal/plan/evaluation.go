@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path"
@@ -62,26 +63,32 @@ func New(bundle *rules.Bundle, world World, subject *rules.Subject, self map[str
 	e := &Evaluation{bundle: bundle, world: world, subject: subject, self: self, variables: map[string]any{}}
 	e.Secrets = secretsOf(bundle, self)
 	e.Set("self", self)
-	e.begin()
+	e.frame = bundle.Start(host{e})
+	if subject != nil {
+		e.frame = subject.Enter(e.frame)
+	}
 	return e
 }
 
 // ForRule begins an evaluation whose trees can read the rule's steps.
 func ForRule(bundle *rules.Bundle, world World, rule *rules.Rule, self map[string]any) *Evaluation {
 	e := New(bundle, world, &rule.Subject, self)
-	e.rule, e.outcomes = rule, map[string]*Outcome{}
+	e.rule = rule
+	e.outcomes = map[string]*Outcome{}
 	return e
 }
 
-func (e *Evaluation) begin() {
-	if e.frame = e.bundle.Start(host{e}); e.subject != nil {
-		e.frame = e.subject.Enter(e.frame)
-	}
-}
+// Share makes the evaluation take its memory from a budget, for which it may
+// wait until ctx ends. Close must follow. A nil budget bounds nothing.
+func (e *Evaluation) Share(ctx context.Context, budget *rules.Budget) { e.frame.Share(ctx, budget) }
+
+// Close gives back what the evaluation has taken from its budget.
+func (e *Evaluation) Close() { e.frame.Close() }
 
 // Set gives a variable an object as its value, or null.
 func (e *Evaluation) Set(name string, data map[string]any) {
-	if e.variables[name] = data; data == nil {
+	e.variables[name] = data
+	if data == nil {
 		e.variables[name] = types.NullValue
 	}
 	e.Conceal(data)

@@ -57,7 +57,17 @@ func (h host) Source(name string) (rules.SourceValue, error) {
 	return nil, fmt.Errorf("no source is named %s", name)
 }
 
+// callCosts has the functions that do more than look something up.
+var callCosts = map[string]celfuncs.Cost{
+	"owners":  {Units: 2000},
+	"random":  celfuncs.TextCost(1024),
+	"keyPair": {Units: 1_000_000, Bytes: 4096},
+}
+
 func (h host) Call(function string, args []ref.Val) (any, error) {
+	if err := h.frame.Spend(callCosts[function]); err != nil {
+		return nil, err
+	}
 	switch function {
 	case "now":
 		return types.Timestamp{Time: h.world.Now()}, nil
@@ -130,7 +140,8 @@ func owners(start, through ref.Val) ([]any, error) {
 		if owner == nil || slices.Contains(seen, object.Text(owner, "uid")) {
 			break
 		}
-		chain, seen = append(chain, owner), append(seen, object.Text(owner, "uid"))
+		chain = append(chain, owner)
+		seen = append(seen, object.Text(owner, "uid"))
 		if current, err = findOwner(sources, object.Text(current, "metadata", "namespace"), owner); err != nil {
 			return nil, err
 		}
@@ -166,8 +177,11 @@ func findOwner(sources traits.Lister, namespace string, owner map[string]any) (m
 			return nil, err
 		}
 		found, err := s.find(Lookup{Namespace: namespace, Name: object.Text(owner, "name")})
-		if err != nil || len(found) > 0 && string(found[0].GetUID()) == object.Text(owner, "uid") {
-			return append(found, nil)[0].Data(), err
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 && string(found[0].GetUID()) == object.Text(owner, "uid") {
+			return found[0].Data(), nil
 		}
 	}
 	return nil, nil

@@ -1,13 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 
@@ -95,7 +94,8 @@ func Sum(results []Result) Verdict {
 	for _, r := range results {
 		rank := slices.Index(severity, r.State)
 		if rank > slices.Index(severity, sum.State) {
-			sum, messages = r.Verdict, nil
+			sum = r.Verdict
+			messages = nil
 		}
 		if rank >= 0 && r.State == sum.State && !slices.Contains(messages, r.Message) && len(messages) <= maxMessages {
 			messages = append(messages, r.Message)
@@ -165,16 +165,16 @@ func (e *Evaluation) step(name string) ref.Val {
 		case "ready":
 			return e.ready(s)
 		case "items":
-			return celValue(o.items(), nil)
+			return e.paid(o.items(), nil)
 		case "children":
-			return celValue(e.Children(s))
+			return e.paid(e.Children(s))
 		case "objects", "object":
 			if !o.Clean() {
 				return types.WrapErr(&blockedError{o.Verdict})
 			}
 			objects := o.objects()
 			if field == "objects" {
-				return celValue(objects, nil)
+				return e.paid(objects, nil)
 			}
 			if len(objects) > 0 {
 				return celValue(objects[0], nil)
@@ -182,6 +182,11 @@ func (e *Evaluation) step(name string) ref.Val {
 		}
 		return nil
 	})
+}
+
+// paid counts the making of a list that a step's outcome gives, which happens at each read.
+func (e *Evaluation) paid(list []any, err error) ref.Val {
+	return celValue(list, cmp.Or(err, e.frame.Spend(celfuncs.Cost{Units: 10 * len(list)})))
 }
 
 func (o *Outcome) objects() []any {
@@ -206,34 +211,24 @@ func (o *Outcome) items() []any {
 	return items
 }
 
-// allReady is the library's ready() for a list, so that a step and an expression cannot disagree.
-var allReady = sync.OnceValues(func() (cel.Program, error) {
-	env, err := cel.NewEnv(celfuncs.Library(), cel.Variable("objects", cel.DynType))
-	if err != nil {
-		return nil, err
-	}
-	ast, issues := env.Compile("objects.all(o, o.ready())")
-	if issues.Err() != nil {
-		return nil, issues.Err()
-	}
-	return env.Program(ast)
-})
-
 func (e *Evaluation) ready(step *rules.Step) ref.Val {
-	var objects []any
 	for _, s := range step.Flatten() {
-		o := e.Outcome(s)
-		if !o.Clean() {
+		if !e.Outcome(s).Clean() {
 			return types.False
 		}
-		if s.Verb != rules.Call {
-			objects = append(objects, o.objects()...)
+	}
+	for _, s := range step.Flatten() {
+		for _, r := range e.Outcome(s).Results {
+			data, isObject := r.Object.(map[string]any)
+			if !isObject || s.Verb == rules.Call {
+				continue
+			}
+			ready, err := celfuncs.Ready(data)
+			err = cmp.Or(err, e.frame.Spend(celfuncs.Cost{Units: 200}))
+			if !ready || err != nil {
+				return celValue(false, err)
+			}
 		}
 	}
-	program, err := allReady()
-	if err != nil {
-		return types.WrapErr(err)
-	}
-	ready, _, err := program.Eval(map[string]any{"objects": objects})
-	return celValue(ready, err)
+	return types.True
 }

@@ -106,11 +106,13 @@ func (s *source) list(args []ref.Val) ([]any, error) {
 }
 
 func (s *source) find(l Lookup) ([]*object.Object, error) {
-	if l.Cluster = s.in; l.Selector == nil {
+	l.Cluster = s.in
+	if l.Selector == nil {
 		l.Selector = labels.Everything()
 	}
 	found, err := s.e.world.Find(s.Source, l)
-	if s.e.found = append(s.e.found, found); s.Covers("v1", "Secret") {
+	s.e.found = append(s.e.found, found)
+	if s.Covers("v1", "Secret") {
 		for _, o := range found {
 			s.e.Conceal(o.Object)
 		}

@@ -17,7 +17,8 @@ import (
 // Status returns the object's status with the rule's fields and conditions
 // laid over it. One that cannot be worked out keeps its value, and is in errs if that is a fault.
 func (e *Evaluation) Status(stored map[string]any) (status map[string]any, errs []error) {
-	if status = maps.Clone(stored); status == nil {
+	status = maps.Clone(stored)
+	if status == nil {
 		status = map[string]any{}
 	}
 	fault := func(what string, err error) bool {

@@ -32,7 +32,8 @@ func (e *Evaluation) Items(s *rules.Step) ([]Item, error) {
 	for _, f := range frames {
 		item := Item{Each: s.Each(f), e: e, step: s, frame: f}
 		wanted, err := s.Filter.Holds(f)
-		if item.Err = err; wanted && s.Cluster != nil {
+		item.Err = err
+		if wanted && s.Cluster != nil {
 			item.Cluster, item.Err = item.cluster()
 		}
 		if wanted || err != nil {
@@ -47,7 +48,7 @@ func (e *Evaluation) Items(s *rules.Step) ([]Item, error) {
 func (e *Evaluation) Sketch() *Evaluation {
 	sketch := *e
 	sketch.sketching = true
-	sketch.begin()
+	sketch.frame = e.frame.Again(host{&sketch})
 	return &sketch
 }
 
@@ -155,7 +156,7 @@ func (i Item) Events() (events []Event, err error) {
 	found, err := mapsOf(i.frame, i.step.Body)
 	for _, m := range found {
 		kind, reason := cmp.Or(object.Text(m, "type"), "Normal"), object.Text(m, "reason")
-		if kind != "Normal" && kind != "Warning" || reason == "" {
+		if (kind != "Normal" && kind != "Warning") || reason == "" {
 			return nil, at(i.step.Body, "an event is {type: Normal or Warning, reason, message}")
 		}
 		events = append(events, Event{kind == "Warning", reason, i.e.Redact(object.Text(m, "message"))})

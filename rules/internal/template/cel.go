@@ -1,7 +1,6 @@
 package template
 
 import (
-	"errors"
 	"fmt"
 	"strconv"
 	"sync"
@@ -12,22 +11,20 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/rules/internal/cost"
 )
 
-// Limits of evaluation; docs/trees.md lists them for authors.
+// Limits of an expression; docs/trees.md lists them for authors.
 const (
 	maxExpression = 10_000
 	maxNames      = 64
-	maxText       = 16 << 20
-	maxItems      = 1_000_000
 )
 
 // A program's free names are rewritten to numbered slots, and calls of defs to
-// callFunction. One CEL environment then serves every scope of every bundle.
+// callFunction. One CEL environment then serves every scope of a bundle.
 const (
-	slotPrefix      = "@"
-	callFunction    = "@call"
-	boundedFunction = "@bounded"
+	slotPrefix   = "@"
+	callFunction = "@call"
 )
 
 func slotName(i int) string { return slotPrefix + strconv.Itoa(i) }
@@ -50,16 +47,36 @@ type Source interface {
 
 var sourceMethods = map[string][]int{"get": {1, 2}, "list": {0, 1, 2}, "where": {2}, "on": {1}}
 
-var environment = sync.OnceValue(func() *cel.Env {
+// Environment holds the functions that expressions can call. It is safe for concurrent use.
+type Environment struct {
+	env       *cel.Env
+	functions cost.Functions
+	// isGlobal says of each function and macro whether it can be called without a receiver.
+	isGlobal map[string]bool
+}
+
+// NewEnvironment returns operon's functions, and those that the options declare.
+func NewEnvironment(functions []cel.EnvOption) (*Environment, error) {
+	base, err := standard()
+	if err != nil || len(functions) == 0 {
+		return base, err
+	}
+	env, err := base.env.Extend(functions...)
+	if err != nil {
+		return nil, err
+	}
+	return environmentOf(env)
+}
+
+// standard is built once, as it takes milliseconds and never changes.
+var standard = sync.OnceValues(func() (*Environment, error) {
 	t := cel.TypeParamType("T")
 	options := []cel.EnvOption{
 		celfuncs.Library(),
 		cel.ParserExpressionSizeLimit(maxExpression),
 		cel.Function(callFunction, cel.Overload(callFunction, []*cel.Type{cel.DynType, cel.DynType}, cel.DynType, cel.BinaryBinding(call))),
-		cel.Function(boundedFunction, cel.Overload(boundedFunction, []*cel.Type{t}, t, cel.UnaryBinding(bounded))),
-		cel.Function("fail", cel.Overload("fail", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(func(why ref.Val) ref.Val {
-			return types.WrapErr(&Refusal{Why: fmt.Sprint(why.Value())})
-		}))),
+		cel.Function(cost.RoundFunction, cel.Overload(cost.RoundFunction, []*cel.Type{t}, t)),
+		cel.Function("fail", cel.Overload("fail", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(fail))),
 	}
 	for method, arities := range sourceMethods {
 		options = append(options, sourceMethod(method, arities))
@@ -69,10 +86,30 @@ var environment = sync.OnceValue(func() *cel.Env {
 	}
 	env, err := cel.NewEnv(options...)
 	if err != nil {
-		panic(err) // the declarations are fixed, so any test finds this
+		return nil, err
 	}
-	return env
+	return environmentOf(env)
 })
+
+func environmentOf(env *cel.Env) (*Environment, error) {
+	functions, err := cost.FunctionsOf(env)
+	if err != nil {
+		return nil, err
+	}
+	delete(functions, callFunction) // a def pays for itself as it goes
+	isGlobal := map[string]bool{}
+	for name, f := range env.Functions() {
+		for _, overload := range f.OverloadDecls() {
+			isGlobal[name] = isGlobal[name] || !overload.IsMemberFunction()
+		}
+	}
+	for _, m := range env.Macros() {
+		isGlobal[m.Function()] = isGlobal[m.Function()] || !m.IsReceiverStyle()
+	}
+	return &Environment{env: env, functions: functions, isGlobal: isGlobal}, nil
+}
+
+func fail(why ref.Val) ref.Val { return types.WrapErr(&Refusal{Why: fmt.Sprint(why.Value())}) }
 
 func sourceMethod(method string, arities []int) cel.EnvOption {
 	result := cel.DynType
@@ -96,22 +133,6 @@ func sourceMethod(method string, arities []int) cel.EnvOption {
 	return cel.Function(method, overloads...)
 }
 
-// functionNames maps each built-in function and macro to whether it can be called without a receiver.
-var functionNames = sync.OnceValue(func() map[string]bool {
-	names := map[string]bool{}
-	for name, f := range environment().Functions() {
-		for _, overload := range f.OverloadDecls() {
-			names[name] = names[name] || !overload.IsMemberFunction()
-		}
-	}
-	for _, m := range environment().Macros() {
-		names[m.Function()] = names[m.Function()] || !m.IsReceiverStyle()
-	}
-	return names
-})
-
-func isGlobalFunction(name string) bool { return functionNames()[name] }
-
 // closure is a def or a host function, with the frame that declares it.
 type closure struct {
 	types.Null // makes it a CEL value, which only callFunction receives
@@ -120,7 +141,8 @@ type closure struct {
 }
 
 func call(function, arguments ref.Val) ref.Val {
-	c, list := function.(*closure), arguments.(traits.Lister)
+	c := function.(*closure)
+	list := arguments.(traits.Lister)
 	args := make([]ref.Val, c.binding.arity)
 	for i := range args {
 		args[i] = list.Get(types.Int(i))
@@ -131,25 +153,6 @@ func call(function, arguments ref.Val) ref.Val {
 	}
 	return toCEL(result)
 }
-
-// bounded stops a text or a list that keeps doubling.
-func bounded(v ref.Val) ref.Val {
-	size, limit := 0, maxText
-	switch v := v.(type) {
-	case types.String:
-		size = len(v)
-	case types.Bytes:
-		size = len(v)
-	case traits.Lister:
-		size, limit = int(v.Size().(types.Int)), maxItems
-	}
-	if size > limit {
-		return types.WrapErr(errTooLarge)
-	}
-	return v
-}
-
-var errTooLarge = errors.New("the value is over the limit of 16 MiB or 1,000,000 items")
 
 func toCEL(v any) ref.Val {
 	if val, ok := v.(ref.Val); ok {

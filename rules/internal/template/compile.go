@@ -14,6 +14,7 @@ type Compiler struct {
 	// Mentions holds every use of a name, in dead branches too.
 	Mentions Uses
 
+	env      *Environment
 	programs map[string]*program
 	uses     Uses        // of the tree being compiled
 	trial    *run        // evaluates constants
@@ -22,8 +23,8 @@ type Compiler struct {
 }
 
 // NewScope returns the outermost scope of a new Compiler, which reports to errs.
-func NewScope(errs *syntax.Errors) (*Compiler, *Scope) {
-	c := &Compiler{Errors: errs, Mentions: Uses{}, programs: map[string]*program{}, uses: Uses{}, trial: newRun(nil)}
+func NewScope(env *Environment, errs *syntax.Errors) (*Compiler, *Scope) {
+	c := &Compiler{Errors: errs, env: env, Mentions: Uses{}, programs: map[string]*program{}, uses: Uses{}, trial: newRun(nil)}
 	return c, (&Scope{c: c}).Child()
 }
 
@@ -44,7 +45,8 @@ func (s *Scope) CompileEdits(n *syntax.Node) *Tree {
 }
 
 func (s *Scope) tree(at syntax.Pos, compile func() node) *Tree {
-	t, outer := &Tree{Pos: at, uses: Uses{}, scope: s}, s.c.uses
+	t := &Tree{Pos: at, uses: Uses{}, scope: s}
+	outer := s.c.uses
 	s.c.uses = t.uses
 	t.root = compile()
 	s.c.uses = outer
@@ -157,7 +159,8 @@ func (c *Compiler) heads(m forms, s *Scope, at position) node {
 	}
 	choice := &choice{place: m.place, condition: c.condition(n, s)}
 	holds, decided := s.decide(choice.condition)
-	choice.thenDead, choice.elseDead = decided && !holds, decided && holds
+	choice.thenDead = decided && !holds
+	choice.elseDead = decided && holds
 	choice.then = c.branch(choice.thenDead, func() node { return c.body(m, s, at) })
 	if otherwise := m.form["$else"]; otherwise != nil {
 		choice.otherwise = c.branch(choice.elseDead, func() node { return c.compile(otherwise, s, at) })
@@ -218,7 +221,8 @@ func (c *Compiler) body(m forms, s *Scope, at position) node {
 	if len(present) == 0 {
 		return c.object(m, s)
 	}
-	form, n := present[0], m.form[present[0]]
+	form := present[0]
+	n := m.form[form]
 	if len(present) > 1 {
 		c.Errors.Addf(m.form[present[1]].Pos, "%s cannot stand beside %s; nest one in the other", present[1], form)
 	} else if len(m.plain) > 0 && form != "$merge" {

@@ -12,6 +12,8 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
 
+	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/rules/internal/cost"
 	"github.com/operon-dev/operon/rules/internal/syntax"
 )
 
@@ -60,7 +62,7 @@ func (c *Compiler) program(text string, at syntax.Pos, s *Scope) *program {
 	}
 	key := strings.Join(hidden, ",") + ":" + text
 	if c.programs[key] == nil {
-		c.programs[key] = compileProgram(text, hidden)
+		c.programs[key] = c.env.compile(text, hidden)
 	}
 	return c.programs[key]
 }
@@ -84,7 +86,7 @@ func (c *Compiler) resolve(free freeName, at syntax.Pos, s *Scope) *Binding {
 func (c *Compiler) unknown(e *expression, free freeName, at syntax.Pos, s *Scope) {
 	kept := s.kept(free.name, free.function)
 	visible := s.visible(free.function, at.File)
-	_, isBuiltIn := functionNames()[free.name]
+	_, isBuiltIn := c.env.isGlobal[free.name]
 	switch {
 	case len(kept) > 1 && c.late != nil:
 		c.Errors.Addf(at, "%s and %s each have a %q of their own; name a rule of one with --rule", kept[0].file, kept[1].file, free.name)
@@ -93,7 +95,7 @@ func (c *Compiler) unknown(e *expression, free freeName, at syntax.Pos, s *Scope
 	case free.function && isBuiltIn:
 		c.Errors.Addf(at, "%s is a method; write value.%[1]s(…)", free.name)
 	case free.function:
-		known := slices.AppendSeq(visible, maps.Keys(functionNames()))
+		known := slices.AppendSeq(visible, maps.Keys(c.env.isGlobal))
 		c.Errors.Addf(at, "unknown function %q%s", free.name, syntax.Suggest(free.name, known))
 	case free.name == strings.ToUpper(free.name):
 		c.Errors.Addf(at, "unknown name %q; if the text is for a shell, write $${%s}", free.name, strings.TrimSpace(e.text))
@@ -141,16 +143,19 @@ func (e *expression) eval(f *Frame) (any, error) {
 	if e.known != nil {
 		return e.known, nil
 	}
-	var value ref.Val
-	var err error
-	if vars := (&activation{e, f}); e.loops {
-		value, _, err = e.run.ContextEval(f.run.ctx, vars)
-	} else {
-		value, _, err = e.run.Eval(vars)
+	if err := f.spend(e, celfuncs.Cost{Units: e.units}); err != nil {
+		return nil, err
+	}
+	meter := f.run.meter
+	mark := meter.Mark()
+	value, _, err := e.run.Eval(&activation{e, f})
+	if limit := meter.Err(); limit != nil && !errors.Is(err, limit) {
+		return nil, errorAt(e, limit)
 	}
 	if err != nil {
 		return nil, e.explain(err)
 	}
+	meter.Settle(mark, value)
 	return value, nil
 }
 
@@ -163,18 +168,17 @@ func (e *expression) explain(err error) error {
 		return placed
 	}
 	at := e.at
-	if errors.Is(err, interpreter.InterruptError{}) {
-		return &syntax.Error{Pos: at, Err: errTooSlow}
-	}
 	if celErr, ok := errors.AsType[*types.Err](err); ok {
-		at, err = e.posOf(e.offset(celErr.NodeID())), celErr.Unwrap()
+		at = e.posOf(e.offset(celErr.NodeID()))
+		err = celErr.Unwrap()
 	}
 	return &syntax.Error{Pos: at, Err: e.reword(err)}
 }
 
 // reword says what to do about CEL's commonest errors, which only their text identifies.
 func (e *expression) reword(err error) error {
-	message, source := err.Error(), strings.Join(strings.Fields(e.text), " ")
+	message := err.Error()
+	source := strings.Join(strings.Fields(e.text), " ")
 	key, missing := strings.CutPrefix(message, "no such key: ")
 	switch {
 	case missing:
@@ -198,6 +202,9 @@ type activation struct {
 func (a *activation) Parent() interpreter.Activation { return nil }
 
 func (a *activation) ResolveName(name string) (any, bool) {
+	if name == cost.MeterVariable {
+		return a.f.run.meter, true
+	}
 	slot, ok := parseSlot(name)
 	if !ok {
 		return nil, false

@@ -3,23 +3,15 @@ package template
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+
+	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/rules/internal/cost"
 )
 
-// How long one tree may take, and all those of one evaluation together.
-const (
-	treeTime  = 5 * time.Second
-	totalTime = time.Minute
-)
-
-var (
-	errNotConstant = errors.New("this must be a constant: it may read params, but no object or source")
-	errTooSlow     = errors.New("evaluation took more than 5 s, or the whole pass more than 60 s")
-	errTooMany     = errors.New("more than 1,000,000 rounds of $for")
-)
+var errNotConstant = errors.New("this must be a constant: it may read params, but no object or source")
 
 // Host supplies what trees read from the world.
 type Host interface {
@@ -35,45 +27,43 @@ type Frame struct {
 	parent *Frame
 	scope  *Scope
 	slots  []any // nil until worked out; an error is remembered like a value
+	kept   int   // the bytes that the meter counts for the slots
 }
 
 // run is what the frames of one evaluation share.
 type run struct {
-	host   Host // nil while constants are tried
-	ctx    context.Context
-	spent  time.Duration
-	rounds int
+	host  Host // nil while constants are tried
+	meter *cost.Meter
+	items []*Frame // of the step under way
 }
 
-func newRun(host Host) *run { return &run{host: host} }
-
-// start begins timing, unless an outer evaluation has, and returns the function that ends it.
-func (r *run) start() (stop func()) {
-	if r.ctx != nil {
-		return func() {}
-	}
-	began := time.Now()
-	ctx, cancel := context.WithTimeout(context.Background(), min(treeTime, totalTime-r.spent))
-	r.ctx = ctx
-	return func() {
-		cancel()
-		r.ctx, r.spent = nil, r.spent+time.Since(began)
-	}
-}
-
-func (r *run) count() error {
-	if r.rounds++; r.rounds > maxItems {
-		return errTooMany
-	}
-	if r.ctx.Err() != nil {
-		return errTooSlow
-	}
-	return nil
-}
+func newRun(host Host) *run { return &run{host: host, meter: cost.NewMeter(cost.Default)} }
 
 // Start begins an evaluation in s.
 func (s *Scope) Start(host Host) *Frame {
 	return s.Enter(&Frame{run: newRun(host)})
+}
+
+// Again begins the evaluation anew with another Host. The two count against the same limits.
+func (f *Frame) Again(host Host) *Frame {
+	return f.scope.Enter(&Frame{run: &run{host: host, meter: f.run.meter}})
+}
+
+// Share makes the evaluation take its memory from a budget, until Close. ctx ends its waits.
+func (f *Frame) Share(ctx context.Context, budget *cost.Budget) { f.run.meter.Share(ctx, budget) }
+
+// Close gives back what the evaluation has taken from its budget.
+func (f *Frame) Close() { f.run.meter.Close() }
+
+// Spend counts work that the Host does for a tree. An error means that a limit has been passed.
+func (f *Frame) Spend(c celfuncs.Cost) error { return f.run.meter.Spend(c) }
+
+// spend is Spend for the work of a node, which it blames.
+func (f *Frame) spend(n node, c celfuncs.Cost) error {
+	if err := f.run.meter.Spend(c); err != nil {
+		return errorAt(n, err)
+	}
+	return nil
 }
 
 // Enter returns the frame of s: the one around f if there is one, or else a new one inside f.
@@ -87,6 +77,27 @@ func (s *Scope) Enter(f *Frame) *Frame {
 	return &Frame{run: f.run, parent: s.parent.Enter(f), scope: s, slots: make([]any, len(s.order))}
 }
 
+// leave ends the frames that were entered to get from outer to f, so that their lets no longer count as memory.
+func (f *Frame) leave(outer *Frame) {
+	for ; f != nil && f != outer; f = f.parent {
+		if f.kept > 0 && outer.of(f.scope) != f {
+			f.run.meter.Release(f.kept)
+			f.kept = 0
+		}
+	}
+}
+
+// BeginItems says that a step begins with these frames inside f.
+func BeginItems(f *Frame, items []*Frame) { f.run.items = items }
+
+// EndItems ends the frames of the last step.
+func EndItems(f *Frame) {
+	for _, item := range f.run.items {
+		item.leave(f)
+	}
+	f.run.items = nil
+}
+
 func (f *Frame) of(s *Scope) *Frame {
 	for f != nil && f.scope != s {
 		f = f.parent
@@ -96,7 +107,10 @@ func (f *Frame) of(s *Scope) *Frame {
 
 func (f *Frame) read(b *Binding) (any, error) {
 	value, err := f.valueOf(b)
-	if inner, ok := present(value); b.given && ok {
+	if !b.given {
+		return value, err
+	}
+	if inner, ok := present(value); ok {
 		value = inner
 	}
 	return value, err
@@ -119,35 +133,50 @@ func (f *Frame) valueOf(b *Binding) (any, error) {
 }
 
 func (f *Frame) slot(b *Binding) (any, error) {
-	if f.slots[b.slot] == nil {
-		if b.tree == nil {
-			return nil, errNotConstant
-		}
-		value, err := b.tree.eval(f)
-		if f.slots[b.slot] = value; err != nil {
-			f.slots[b.slot] = err
-		}
+	switch known := f.slots[b.slot].(type) {
+	case nil:
+	case error:
+		return nil, known
+	default:
+		return known, nil
 	}
-	if err, failed := f.slots[b.slot].(error); failed {
-		return nil, err
+	if b.tree == nil {
+		return nil, errNotConstant
 	}
-	return f.slots[b.slot], nil
+	mark := f.run.meter.Mark()
+	value, err := b.tree.eval(f)
+	switch {
+	case err == nil:
+		f.slots[b.slot] = value
+		f.kept += f.run.meter.Keep(mark, value)
+		return value, nil
+	case f.run.host != nil || !errors.Is(err, cost.ErrLimit): // a mere try gives up early
+		f.slots[b.slot] = err
+	}
+	return nil, err
 }
 
+// callCost is that of a call of a def or of the Host, without the work that it does.
+var callCost = celfuncs.Cost{Units: 10}
+
 func (f *Frame) call(b *Binding, args []ref.Val) (any, error) {
-	switch {
-	case b.Role == HostFunction && f.run.host != nil:
+	if err := f.Spend(callCost); err != nil {
+		return nil, err
+	}
+	if b.Role == HostFunction && f.run.host != nil {
 		return f.run.host.Call(b.Name, args)
-	case b.tree == nil:
+	}
+	if b.tree == nil {
 		return nil, errNotConstant
-	case f.run.ctx.Err() != nil:
-		return nil, errTooSlow
 	}
 	inner := b.inner.Enter(f)
 	for i, arg := range args {
 		inner.slots[i] = arg
 	}
-	return b.tree.eval(inner)
+	mark := f.run.meter.Mark()
+	value, err := b.tree.eval(inner)
+	f.run.meter.Settle(mark, value)
+	return value, err
 }
 
 // constantFrame is a frame in which all but constants are errors.
@@ -164,19 +193,28 @@ func (s *Scope) constantFrame() *Frame {
 	return s.constants
 }
 
+// tryUnits is what it is worth to find out at load whether constants decide an expression.
+const tryUnits = 5_000_000
+
 // try evaluates n if constants decide it. Since CEL's && and || absorb
 // errors, that includes params.off && self.anything.
 func (s *Scope) try(n evaluator) (any, bool) {
-	defer s.c.trial.start()()
+	meter := s.c.trial.meter
+	meter.BeginWithin(tryUnits)
+	defer meter.End()
+	mark := meter.Mark()
 	value, err := n.eval(s.constantFrame())
 	if err != nil {
 		return nil, false
 	}
+	meter.Keep(mark, value)
 	return value, true
 }
 
 func (s *Scope) decide(condition node) (holds, decided bool) {
-	defer s.c.trial.start()()
+	meter := s.c.trial.meter
+	meter.BeginWithin(tryUnits)
+	defer meter.End()
 	holds, err := evalCondition(condition, s.constantFrame())
 	return holds, err == nil
 }

@@ -8,7 +8,7 @@ import "github.com/operon-dev/operon/rules/internal/syntax"
 func (s *Scope) CompileLate(n *syntax.Node, from syntax.Pos) (*Tree, error) {
 	var errs syntax.Errors
 	late := s.Child()
-	late.c, _ = NewScope(&errs)
+	late.c, _ = NewScope(s.c.env, &errs)
 	late.c.late = &from
 	late.c.hiding = s.c.hiding
 	t := late.Compile(n)

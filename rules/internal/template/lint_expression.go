@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 
 	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/rules/internal/cost"
 	"github.com/operon-dev/operon/rules/internal/shape"
 	"github.com/operon-dev/operon/rules/internal/syntax"
 )
@@ -184,7 +185,7 @@ func (w walk) call(e ast.Expr, want *shape.Shape) *shape.Shape {
 		return shape.Join(w.expr(args[1], want), w.expr(args[2], want))
 	case "or", "orValue":
 		return shape.Join(w.expr(args[0], want), w.expr(args[1], want))
-	case boundedFunction, "@ordered", "value", "dyn":
+	case cost.RoundFunction, celfuncs.OrderedFunction, "value", "dyn":
 		return w.expr(args[0], want)
 	case "of":
 		return w.expr(args[len(args)-1], want)

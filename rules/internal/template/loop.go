@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 
+	"github.com/operon-dev/operon/celfuncs"
 	"github.com/operon-dev/operon/rules/internal/syntax"
 )
 
@@ -47,7 +48,8 @@ func (c *Compiler) loop(n *syntax.Node, s *Scope) *Loop {
 	}
 	loop := &Loop{Scope: s, outer: s}
 	for _, f := range n.Fields {
-		over, names := c.compile(f.Value, loop.Scope, position{}), splitNames(f.Name())
+		over := c.compile(f.Value, loop.Scope, position{})
+		names := splitNames(f.Name())
 		if len(names) != 1 && len(names) != 2 {
 			c.Errors.Addf(f.Key.Pos, "name one variable, or two as in key, value")
 		}
@@ -76,7 +78,10 @@ func (l *Loop) Binds(uses Uses) bool {
 
 // Frames returns a frame inside f for each round of the loop, or an error past limit rounds.
 func (l *Loop) Frames(f *Frame, limit int) (frames []*Frame, err error) {
-	defer f.run.start()()
+	meter := f.run.meter
+	meter.Begin()
+	defer meter.End()
+	mark := meter.Mark()
 	err = l.each(0, l.outer.Enter(f), func(inner *Frame) error {
 		if len(frames) == limit {
 			return errorAt(l.levels[0].over, fmt.Errorf("more than %d items; narrow the list", limit))
@@ -84,6 +89,10 @@ func (l *Loop) Frames(f *Frame, limit int) (frames []*Frame, err error) {
 		frames = append(frames, inner)
 		return nil
 	})
+	if len(frames) > 0 {
+		// The frames refer to what the loop went through.
+		frames[0].kept += meter.KeepAll(mark)
+	}
 	return frames, err
 }
 
@@ -114,6 +123,8 @@ func (l *Loop) Unroll(limit int) ([]*Scope, error) {
 	return scopes, err
 }
 
+var roundCost = celfuncs.Cost{Units: 20}
+
 func (l *Loop) each(depth int, f *Frame, visit func(*Frame) error) error {
 	if depth == len(l.levels) {
 		return visit(f)
@@ -124,8 +135,8 @@ func (l *Loop) each(depth int, f *Frame, visit func(*Frame) error) error {
 		return err
 	}
 	round := func(key, item, alone ref.Val) error {
-		if err := f.run.count(); err != nil {
-			return errorAt(level.over, err)
+		if err := f.spend(level.over, roundCost); err != nil {
+			return err
 		}
 		inner := level.scope.Enter(f)
 		if len(inner.slots) == 1 {
@@ -141,10 +152,9 @@ func (l *Loop) each(depth int, f *Frame, visit func(*Frame) error) error {
 			err = round(i, item, item)
 		}
 	case traits.Mapper:
-		for _, key := range sortedKeys(collection) {
-			if err = round(key, collection.Get(key), key); err != nil {
-				break
-			}
+		keys := sortedKeys(collection)
+		for i := 0; i < len(keys) && err == nil; i++ {
+			err = round(keys[i], collection.Get(keys[i]), keys[i])
 		}
 	case types.Null:
 	default:

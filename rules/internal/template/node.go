@@ -11,6 +11,7 @@ import (
 	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/rules/internal/cost"
 	"github.com/operon-dev/operon/rules/internal/syntax"
 )
 
@@ -89,8 +90,13 @@ var ErrInvalid = errors.New("the tree has errors")
 
 func (*invalid) eval(*Frame) (any, error)    { return nil, ErrInvalid }
 func (n *literal) eval(*Frame) (any, error)  { return n.value, nil }
-func (n *local) eval(f *Frame) (any, error)  { return n.body.eval(n.scope.Enter(f)) }
 func (n *splice) eval(f *Frame) (any, error) { return n.list.eval(f) }
+
+func (n *local) eval(f *Frame) (any, error) {
+	inner := n.scope.Enter(f)
+	defer inner.leave(f)
+	return n.body.eval(inner)
+}
 
 func (n *presence) eval(f *Frame) (any, error) {
 	value, err := f.read(n.name)
@@ -99,6 +105,9 @@ func (n *presence) eval(f *Frame) (any, error) {
 }
 
 func (n *object) eval(f *Frame) (any, error) {
+	if err := f.spend(n, celfuncs.MapCost(len(n.entries))); err != nil {
+		return nil, err
+	}
 	out := make(map[string]any, len(n.entries))
 	for _, e := range n.entries {
 		key, ok, err := evalPresent(e.key, f)
@@ -126,18 +135,21 @@ func (n *object) eval(f *Frame) (any, error) {
 func (n *list) eval(f *Frame) (any, error) {
 	out := make([]any, 0, len(n.items))
 	for _, item := range n.items {
-		if err := expand(item, f, func(leaf node, f *Frame) error { return appendItems(&out, leaf, f) }); err != nil {
+		err := expand(item, f, func(leaf node, f *Frame) error { return appendItems(&out, leaf, f) })
+		if err != nil {
 			return nil, err
 		}
 	}
-	return out, nil
+	return out, f.spend(n, celfuncs.ListCost(0))
 }
 
 // expand visits what a list item or an edit comes to once its heads and cases are worked out.
 func expand(n node, f *Frame, visit func(node, *Frame) error) error {
 	switch n := n.(type) {
 	case *local:
-		return expand(n.body, n.scope.Enter(f), visit)
+		inner := n.scope.Enter(f)
+		defer inner.leave(f)
+		return expand(n.body, inner, visit)
 	case *repeat:
 		return n.loop.each(0, f, func(inner *Frame) error { return expand(n.body, inner, visit) })
 	case *choice:
@@ -179,13 +191,17 @@ func appendItems(out *[]any, n node, f *Frame) error {
 	}
 	if _, spliced := n.(*splice); !spliced {
 		*out = append(*out, value)
-		return nil
+		return f.spend(n, placeCost(1))
 	}
 	switch items := toCEL(value).(type) {
 	case types.Null:
 	case traits.Lister:
-		if len(*out)+int(items.Size().(types.Int)) > maxItems {
-			return errorAt(n, errTooLarge)
+		count := int(items.Size().(types.Int))
+		if len(*out)+count > cost.MaxItems {
+			return errorAt(n, cost.ErrTooLarge)
+		}
+		if err := f.spend(n, placeCost(count)); err != nil {
+			return err
 		}
 		for it := items.Iterator(); it.HasNext() == types.True; {
 			if item, ok := present(it.Next()); ok {
@@ -196,6 +212,11 @@ func appendItems(out *[]any, n node, f *Frame) error {
 		return errorAt(n, fmt.Errorf("$splice takes a list, not %s", Describe(value)))
 	}
 	return nil
+}
+
+// placeCost is that of appending items to a list, which grows by doubling.
+func placeCost(items int) celfuncs.Cost {
+	return celfuncs.Cost{Units: 2 * items, Bytes: 2 * celfuncs.ItemBytes * items}
 }
 
 func (n *choice) choose(f *Frame) (node, error) {
@@ -238,7 +259,7 @@ func (n *repeat) eval(f *Frame) (any, error) {
 		if err != nil || !ok {
 			return err
 		}
-		entries, err := asMap(value)
+		entries, err := asMap(value, f)
 		if err != nil {
 			return errorAt(n, fmt.Errorf("$for outside a list joins maps, but %w; for a list, put a dash before it", err))
 		}
@@ -248,7 +269,7 @@ func (n *repeat) eval(f *Frame) (any, error) {
 			}
 			out[key] = entries[key]
 		}
-		return nil
+		return f.spend(n, celfuncs.Cost{Units: 8 * len(entries)})
 	})
 }
 
@@ -266,16 +287,28 @@ func (n *merge) eval(f *Frame) (any, error) {
 		case out == nil:
 			out = layer // the largest, as a rule, and the only one that is not walked whole
 		default:
-			if layer, err = celfuncs.Native(layer); err != nil {
+			out, err = layOver(layer, out, f)
+			if err != nil {
 				return nil, errorAt(n, err)
 			}
-			out = celfuncs.Merge(out, layer)
 		}
 	}
 	if out == nil {
 		out = map[string]any{}
 	}
 	return out, nil
+}
+
+// layOver returns base with a layer over it.
+func layOver(layer, base any, f *Frame) (any, error) {
+	layer, err := celfuncs.MeteredNative(layer, f.run.meter)
+	if err == nil {
+		err = f.Spend(celfuncs.MergeCost(base, layer))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return celfuncs.Merge(base, layer), nil
 }
 
 func evalPresent(n node, f *Frame) (any, bool, error) {
@@ -299,11 +332,11 @@ func evalCondition(n node, f *Frame) (bool, error) {
 	return bool(holds), nil
 }
 
-func asMap(value any) (map[string]any, error) {
+func asMap(value any, f *Frame) (map[string]any, error) {
 	if m, ok := value.(map[string]any); ok {
 		return m, nil
 	}
-	native, err := celfuncs.Native(value)
+	native, err := celfuncs.MeteredNative(value, f.run.meter)
 	m, ok := native.(map[string]any)
 	if err == nil && !ok {
 		err = fmt.Errorf("it got %s", Describe(value))
@@ -320,7 +353,7 @@ func mayBeAbsent(n node) bool {
 			e = e.AsCall().Args()[0]
 		}
 		b := n.binding(e)
-		return n.optional || b != nil && b.tree != nil && b.tree.optional
+		return n.optional || (b != nil && b.tree != nil && b.tree.optional)
 	case *text:
 		return slices.ContainsFunc(n.parts, mayBeAbsent)
 	case *local:

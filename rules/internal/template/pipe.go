@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/rules/internal/cost"
 )
 
 // pipe is a value and the edits that are made to it.
@@ -32,39 +33,55 @@ func (p *pipe) eval(f *Frame) (any, error) {
 	return p.run(f, start)
 }
 
-func (p *pipe) run(f *Frame, it any) (any, error) {
-	f = p.scope.Enter(f)
-	var edit func(node, *Frame) error
-	edit = func(n node, inner *Frame) error {
-		if edits, ok := n.(*list); ok {
-			for _, e := range edits.items {
-				if f.slots[0] = it; it == nil {
-					f.slots[0] = toCEL(nil)
-				}
-				if err := expand(e, inner, edit); err != nil {
-					return err
-				}
+func (p *pipe) run(f *Frame, start any) (any, error) {
+	e := editing{pipe: p, frame: p.scope.Enter(f), mark: f.run.meter.Mark()}
+	e.set(start)
+	err := e.edit(p.edits, e.frame)
+	return e.it, err
+}
+
+// editing is one run of a pipe.
+type editing struct {
+	pipe  *pipe
+	frame *Frame // its one slot is it
+	it    any
+	mark  cost.Mark // from before the first edit
+}
+
+func (e *editing) set(it any) {
+	e.it = it
+	e.frame.slots[0] = toCEL(it)
+}
+
+func (e *editing) edit(n node, f *Frame) error {
+	if edits, ok := n.(*list); ok {
+		for _, item := range edits.items {
+			if err := expand(item, f, e.edit); err != nil {
+				return err
 			}
-			return nil
 		}
-		value, ok, err := evalNative(n, inner)
-		if err != nil {
-			return err
-		}
-		if !ok {
-			return errAbsent
-		}
-		switch n.(type) {
-		case *object, *patch:
-			if value, err = p.patched(it, value); err != nil {
-				return errorAt(n, err)
-			}
-		}
-		it, f.slots[0] = value, toCEL(value)
 		return nil
 	}
-	err := edit(p.edits, f)
-	return it, err
+	value, ok, err := evalNative(n, f)
+	if err != nil {
+		return err
+	}
+	if !ok {
+		return errAbsent
+	}
+	switch n.(type) {
+	case *object, *patch:
+		value, err = e.pipe.patched(e.it, value)
+		if err != nil {
+			return errorAt(n, err)
+		}
+	}
+	e.set(value)
+
+	// A patch may copy any part of it, and what it was before is garbage.
+	size := celfuncs.Measure(value, cost.Default.Memory)
+	f.run.meter.Trim(e.mark, 0)
+	return f.spend(n, size)
 }
 
 func (p *pipe) patched(it, patch any) (any, error) {

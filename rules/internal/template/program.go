@@ -12,6 +12,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
 
+	"github.com/operon-dev/operon/rules/internal/cost"
 	"github.com/operon-dev/operon/rules/internal/syntax"
 )
 
@@ -23,7 +24,7 @@ type program struct {
 	run      cel.Program
 	slots    []freeName
 	mentions []mention
-	loops    bool // it has a comprehension, so it must be interruptible
+	units    int  // what it costs, without its calls and its comprehensions
 	remote   bool // it calls on()
 	optional bool // its type is an optional
 	problems []problem
@@ -48,17 +49,18 @@ type problem struct {
 	message string
 }
 
-// compileProgram compiles an expression. hidden names the built-in functions that a def stands in for.
-func compileProgram(text string, hidden []string) *program {
+// compile compiles an expression. hidden names the built-in functions that a def stands in for.
+func (x *Environment) compile(text string, hidden []string) *program {
 	p := &program{text: text}
-	env := environment()
+	env := x.env
 	parsed, issues := env.Parse(text)
 	if p.report(issues) {
 		return p
 	}
 	p.ast = parsed.NativeRep()
-	r := rewriter{program: p, hidden: hidden, factory: ast.NewExprFactory(), lastID: ast.MaxID(p.ast)}
+	r := rewriter{program: p, isGlobal: x.isGlobal, rounds: map[int64]int{}, hidden: hidden, factory: ast.NewExprFactory(), lastID: ast.MaxID(p.ast)}
 	r.visit(p.ast.Expr(), nil, nil)
+	p.units = 5 + r.nodes
 	if len(p.slots) > maxNames {
 		p.problems = append(p.problems, problem{message: fmt.Sprintf("the expression uses more than %d names; split it with $let", maxNames)})
 	}
@@ -75,7 +77,7 @@ func compileProgram(text string, hidden []string) *program {
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		reference.OverloadIDs = nil
 	}
-	run, err := env.Program(checked, cel.EvalOptions(cel.OptOptimize), cel.InterruptCheckFrequency(100))
+	run, err := env.Program(checked, cel.EvalOptions(cel.OptOptimize), x.functions.Metered(r.rounds))
 	if err != nil {
 		p.problems = append(p.problems, problem{message: err.Error()})
 	}
@@ -108,20 +110,24 @@ func (p *program) offset(id int64) int {
 
 // rewriter turns the free names of an expression into slots.
 type rewriter struct {
-	*program
-	hidden  []string
-	factory ast.ExprFactory
-	lastID  int64
+	program  *program
+	isGlobal map[string]bool
+	rounds   map[int64]int // the cost of each comprehension's round
+	nodes    int           // visited so far
+	hidden   []string
+	factory  ast.ExprFactory
+	lastID   int64
 }
 
 // visit rewrites e. bound holds the comprehension variables in scope, and
 // path the fields that are selected from e.
 func (r *rewriter) visit(e ast.Expr, bound, path []string) {
+	r.nodes++
 	switch e.Kind() {
 	case ast.IdentKind:
 		if name := e.AsIdent(); !slices.Contains(bound, name) && !typeNames[name] {
 			path = append(path, "", "")
-			e.SetKindCase(r.slot(freeName{name: name}, mention{offset: r.offset(e.ID()), field: path[0], sub: path[1]}))
+			e.SetKindCase(r.slot(freeName{name: name}, mention{offset: r.program.offset(e.ID()), field: path[0], sub: path[1]}))
 		}
 	case ast.SelectKind:
 		r.visit(e.AsSelect().Operand(), bound, prepend(e.AsSelect().FieldName(), path))
@@ -134,11 +140,37 @@ func (r *rewriter) visit(e ast.Expr, bound, path []string) {
 			r.visitAll([]ast.Expr{entry.AsMapEntry().Key(), entry.AsMapEntry().Value()}, bound)
 		}
 	case ast.ComprehensionKind:
-		c := e.AsComprehension()
-		r.loops = true
-		r.visitAll([]ast.Expr{c.IterRange(), c.AccuInit()}, bound)
-		r.visitAll([]ast.Expr{c.LoopCondition(), c.LoopStep(), c.Result()}, slices.Concat(bound, []string{c.IterVar(), c.IterVar2(), c.AccuVar()}))
+		r.comprehension(e.AsComprehension(), bound)
 	}
+}
+
+func (r *rewriter) comprehension(c ast.ComprehensionExpr, bound []string) {
+	r.visitAll([]ast.Expr{c.IterRange(), c.AccuInit()}, bound)
+	bound = slices.Concat(bound, []string{c.IterVar(), c.IterVar2(), c.AccuVar()})
+	r.visit(c.Result(), bound, nil)
+	outside := r.nodes
+	r.visitAll([]ast.Expr{c.LoopCondition(), c.LoopStep()}, bound)
+	if !isBinding(c) {
+		r.rounds[c.LoopStep().ID()] = r.nodes - outside
+		r.wrap(c.LoopStep(), cost.RoundFunction)
+	}
+	r.nodes = outside
+}
+
+// isBinding reports whether a comprehension has no rounds, and only names a value, as cel.bind and optMap make it.
+func isBinding(c ast.ComprehensionExpr) bool {
+	return c.IterRange().Kind() == ast.ListKind && c.IterRange().AsList().Size() == 0 && c.LoopStep().Kind() == ast.IdentKind
+}
+
+// wrap turns e into a call of a function, with what it was as the argument.
+func (r *rewriter) wrap(e ast.Expr, function string) {
+	inner := r.factory.NewUnspecifiedExpr(r.id())
+	inner.SetKindCase(e)
+	places := r.program.ast.SourceInfo()
+	if at, ok := places.GetOffsetRange(e.ID()); ok {
+		places.SetOffsetRange(inner.ID(), at)
+	}
+	e.SetKindCase(r.factory.NewCall(0, function, inner))
 }
 
 func (r *rewriter) visitAll(list []ast.Expr, bound []string) {
@@ -157,38 +189,34 @@ func (r *rewriter) call(e ast.Expr, bound, path []string) {
 		return
 	}
 	r.visitAll(args, bound)
-	_, known := functionNames()[name]
-	switch {
-	case !c.IsMemberFunction() && (!isGlobalFunction(name) || slices.Contains(r.hidden, name)):
-		at := max(r.offset(e.ID())-len(name), 0)
-		function := r.slot(freeName{name: name, function: true}, mention{offset: at, arity: len(args)})
-		e.SetKindCase(r.factory.NewCall(0, callFunction, function, r.factory.NewList(r.id(), args, nil)))
-	case !c.IsMemberFunction():
-	case c.Target().Kind() == ast.IdentKind && isGlobalFunction(c.Target().AsIdent()+"."+name):
-		// A function in a namespace, such as sets.contains.
-	case !known:
-		r.problems = append(r.problems, problem{max(r.offset(e.ID())-len(name), 0),
-			fmt.Sprintf("unknown method %q%s", name, syntax.Suggest(name, slices.Collect(maps.Keys(functionNames()))))})
-		fallthrough
-	default:
-		r.remote = r.remote || name == onMethod.Name
-		r.visit(c.Target(), bound, nil)
-	}
-	if name == operators.Add || c.IsMemberFunction() && (name == "replace" || name == "join" || name == "format") {
-		inner := r.factory.NewUnspecifiedExpr(r.id())
-		inner.SetKindCase(e)
-		if at, ok := r.ast.SourceInfo().GetOffsetRange(e.ID()); ok {
-			r.ast.SourceInfo().SetOffsetRange(inner.ID(), at)
+	p := r.program
+	at := max(p.offset(e.ID())-len(name), 0)
+	if !c.IsMemberFunction() {
+		if !r.isGlobal[name] || slices.Contains(r.hidden, name) {
+			function := r.slot(freeName{name: name, function: true}, mention{offset: at, arity: len(args)})
+			e.SetKindCase(r.factory.NewCall(0, callFunction, function, r.factory.NewList(r.id(), args, nil)))
 		}
-		e.SetKindCase(r.factory.NewCall(0, boundedFunction, inner))
+		return
 	}
+	if c.Target().Kind() == ast.IdentKind && r.isGlobal[c.Target().AsIdent()+"."+name] {
+		return // a function in a namespace, such as sets.contains
+	}
+	if _, known := r.isGlobal[name]; !known {
+		hint := syntax.Suggest(name, slices.Collect(maps.Keys(r.isGlobal)))
+		p.problems = append(p.problems, problem{offset: at, message: fmt.Sprintf("unknown method %q%s", name, hint)})
+	}
+	p.remote = p.remote || name == onMethod.Name
+	r.visit(c.Target(), bound, nil)
 }
 
 func (r *rewriter) slot(name freeName, m mention) ast.Expr {
-	if m.slot = slices.Index(r.slots, name); m.slot < 0 {
-		m.slot, r.slots = len(r.slots), append(r.slots, name)
+	p := r.program
+	m.slot = slices.Index(p.slots, name)
+	if m.slot < 0 {
+		m.slot = len(p.slots)
+		p.slots = append(p.slots, name)
 	}
-	r.mentions = append(r.mentions, m)
+	p.mentions = append(p.mentions, m)
 	return r.factory.NewIdent(r.id(), slotName(m.slot))
 }
 

@@ -220,7 +220,7 @@ func (s *Scope) declare(b *Binding) {
 		s.c.Errors.Addf(b.Pos, "%q is already defined at %s", b.Name, first.Pos)
 	default:
 		s.add(b)
-		if isDef && isGlobalFunction(b.Name) && !slices.Contains(s.c.hiding, b.Name) {
+		if isDef && s.c.env.isGlobal[b.Name] && !slices.Contains(s.c.hiding, b.Name) {
 			s.c.hiding = append(s.c.hiding, b.Name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/rules/internal/cost"
 	"github.com/operon-dev/operon/rules/internal/syntax"
 )
 
@@ -31,7 +32,8 @@ func (c *Compiler) scalar(n *syntax.Node, s *Scope) node {
 			plain.Reset()
 		}
 	}
-	at, located := n.TextPos, 0
+	at := n.TextPos
+	located := 0 // the offset that at stands for
 	for i := 0; i < len(source); {
 		switch {
 		case strings.HasPrefix(source[i:], "$${"):
@@ -39,7 +41,8 @@ func (c *Compiler) scalar(n *syntax.Node, s *Scope) node {
 			i += len("$${")
 		case strings.HasPrefix(source[i:], "${"):
 			i += len("${")
-			at, located = syntax.After(at, source[located:i]), i
+			at = syntax.After(at, source[located:i])
+			located = i
 			length := closingBrace(source[i:])
 			if length < 0 {
 				c.Errors.Addf(at, "%s", unclosed(n))
@@ -75,7 +78,8 @@ func closingBrace(s string) int {
 		case '{':
 			depth++
 		case '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		case '\'', '"':
@@ -114,8 +118,11 @@ func (t *text) eval(f *Frame) (any, error) {
 		if err != nil {
 			return nil, errorAt(part, err)
 		}
-		if out.Len()+len(piece) > maxText {
-			return nil, errorAt(t, errTooLarge)
+		if out.Len()+len(piece) > cost.MaxText {
+			return nil, errorAt(t, cost.ErrTooLarge)
+		}
+		if err := f.spend(t, celfuncs.TextCost(len(piece))); err != nil {
+			return nil, err
 		}
 		out.WriteString(piece)
 	}

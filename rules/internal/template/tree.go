@@ -38,8 +38,9 @@ func (t *Tree) Eval(f *Frame) (any, bool, error) {
 	if t == nil {
 		return nil, false, nil
 	}
-	defer f.run.start()()
-	return evalNative(t.root, t.scope.Enter(f))
+	inner := t.begin(f)
+	defer inner.end(f)
+	return evalNative(t.root, inner)
 }
 
 // Holds evaluates a condition. A nil Tree holds.
@@ -47,14 +48,27 @@ func (t *Tree) Holds(f *Frame) (bool, error) {
 	if t == nil {
 		return true, nil
 	}
-	defer f.run.start()()
-	return evalCondition(t.root, t.scope.Enter(f))
+	inner := t.begin(f)
+	defer inner.end(f)
+	return evalCondition(t.root, inner)
 }
 
 // Edit returns the result of a tree from CompileEdits, which may share parts with start.
 func (t *Tree) Edit(f *Frame, start map[string]any) (any, error) {
-	defer f.run.start()()
-	return t.root.(*pipe).run(t.scope.Enter(f), start)
+	inner := t.begin(f)
+	defer inner.end(f)
+	return t.root.(*pipe).run(inner, start)
+}
+
+// begin returns the frame to evaluate the tree in. Its end must follow.
+func (t *Tree) begin(outer *Frame) *Frame {
+	outer.run.meter.Begin()
+	return t.scope.Enter(outer)
+}
+
+func (f *Frame) end(outer *Frame) {
+	f.leave(outer)
+	f.run.meter.End()
 }
 
 // UsesOf returns what a tree reads.
@@ -83,7 +97,8 @@ func evalNative(n node, f *Frame) (any, bool, error) {
 	if err != nil || !ok {
 		return nil, false, err
 	}
-	if value, err = celfuncs.Native(value); err != nil {
+	value, err = celfuncs.MeteredNative(value, f.run.meter)
+	if err != nil {
 		return nil, false, errorAt(n, err)
 	}
 	return value, true, nil
