@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [kubelet]
+  build-tags: [jobs, kubelet]
 
 linters:
   default: standard

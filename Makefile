@@ -8,13 +8,16 @@ TESTFLAGS ?=
 # The oldest Kubernetes that operon supports.
 OLDEST ?= 1.29
 
+# The frameworks that `make jobs` runs.
+JOBS ?= ray dask spark mpi
+
 # What a release is called, and what it is built for.
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 IMAGE ?= operon:$(VERSION)
 ARCH ?= $(shell go env GOARCH)
 
-.PHONY: help build test test-oldest test-streamed test-kubelet race bench lint demo generate image dist check-dist control-plane tools
+.PHONY: help build test test-oldest test-streamed test-kubelet race jobs bench lint demo generate image dist check-dist control-plane tools
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -42,12 +45,16 @@ test-kubelet: control-plane ## Follow docs/install.md with the image in real pod
 race: ## Run the chaos test under the race detector
 	go test -race -count=1 -timeout 20m -run Chaos ./engine
 
+jobs: ## Run rendered pods as processes, and a real job on each of JOBS; needs root
+	@.ci/frameworks $(JOBS)
+	go test -tags jobs -count=1 -timeout 25m -run "(?i)$$(echo $(JOBS) | tr ' ' '|')" $(TESTFLAGS) ./test/jobs
+
 bench: control-plane ## Run the benchmarks; docs/performance.md has their figures
 	go test -run '^$$' -bench . -timeout 60m ./test/bench $(BENCHFLAGS)
 
 lint: ## Run go vet and golangci-lint
 	@.ci/install golangci-lint
-	go vet ./...
+	go vet -tags jobs ./...
 	env golangci-lint run ./...
 
 demo: ## Show the engine at work on the simulated cluster

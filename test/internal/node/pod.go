@@ -1,0 +1,161 @@
+//go:build linux
+
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// patience is how long a pod may take to be ready, and a command to finish. It allows for a loaded machine.
+const patience = 5 * time.Minute
+
+// A Pod runs on a Node until the test ends.
+type Pod struct {
+	node           *Node
+	definition     *corev1.Pod
+	address        netip.Addr
+	netns          *netns
+	dir            string // holds its volumes and logs
+	initContainers []*container
+	containers     []*container
+}
+
+func (n *Node) newPodLocked(definition *corev1.Pod) (*Pod, error) {
+	p := &Pod{
+		node: n, definition: definition,
+		address: nthAddress(routerAddress, len(n.pods)+1),
+		dir:     filepath.Join(n.dir, definition.Name),
+	}
+	if err := os.Mkdir(p.dir, 0o755); err != nil {
+		return nil, err
+	}
+	for _, volume := range definition.Spec.Volumes {
+		if err := p.makeVolumeLocked(volume); err != nil {
+			return nil, fmt.Errorf("volume %s: %w", volume.Name, err)
+		}
+	}
+	var err error
+	if p.initContainers, err = p.newContainersLocked(definition.Spec.InitContainers); err != nil {
+		return nil, err
+	}
+	if p.containers, err = p.newContainersLocked(definition.Spec.Containers); err != nil {
+		return nil, err
+	}
+	if p.netns, err = newNetns(); err != nil {
+		return nil, err
+	}
+	return p, attach(n.router, p.netns, p.address)
+}
+
+func (p *Pod) run() {
+	for _, c := range p.initContainers {
+		if !c.keepRunning(corev1.RestartPolicyOnFailure) {
+			return
+		}
+	}
+	for _, c := range p.containers {
+		p.node.running.Go(func() { c.keepRunning(cmp.Or(p.definition.Spec.RestartPolicy, corev1.RestartPolicyAlways)) })
+	}
+}
+
+// Name is the pod's name.
+func (p *Pod) Name() string { return p.definition.Name }
+
+func (p *Pod) hostname() string { return cmp.Or(p.definition.Spec.Hostname, p.Name()) }
+
+func (p *Pod) readyLocked() bool {
+	return !slices.ContainsFunc(p.containers, func(c *container) bool { return !c.ready })
+}
+
+// AwaitReady fails the test unless the pod becomes ready.
+func (p *Pod) AwaitReady() {
+	p.node.t.Helper()
+	err := wait.PollUntilContextTimeout(p.node.ctx, 100*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+		p.node.mu.Lock()
+		defer p.node.mu.Unlock()
+		return p.readyLocked(), nil
+	})
+	if err != nil {
+		p.node.t.Fatalf("pod %s was not ready within %s", p.Name(), patience)
+	}
+}
+
+// Kills returns how often a startup or liveness probe has ended one of the pod's containers.
+func (p *Pod) Kills() int {
+	p.node.mu.Lock()
+	defer p.node.mu.Unlock()
+	kills := 0
+	for _, c := range p.containers {
+		kills += c.kills
+	}
+	return kills
+}
+
+// Exec runs a command in the pod's first container, and returns its standard output. A failure fails the test.
+func (p *Pod) Exec(argv ...string) string {
+	p.node.t.Helper()
+	ctx, cancel := context.WithTimeout(p.node.ctx, patience)
+	defer cancel()
+	out, err := p.containers[0].exec(ctx, argv)
+	if err != nil {
+		p.node.t.Fatalf("%s in pod %s: %v\n%s", argv[0], p.Name(), err, out)
+	}
+	return out
+}
+
+// MayReach reports whether the policies let the pod connect to a TCP port of another, whether or not anything listens there.
+func (p *Pod) MayReach(other *Pod, port uint16) bool {
+	p.node.t.Helper()
+	ctx, cancel := context.WithTimeout(p.node.ctx, patience)
+	defer cancel()
+	conn, err := p.netns.dial(ctx, "tcp", netip.AddrPortFrom(other.address, port).String())
+	switch {
+	case errors.Is(err, syscall.EHOSTUNREACH):
+		return false
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return true
+	}
+	p.node.must(err)
+	_ = conn.Close()
+	return true
+}
+
+// portNumber returns a port's number, or that of the container port that it names.
+func (p *Pod) portNumber(port intstr.IntOrString) (number int32, found bool) {
+	if port.Type == intstr.Int {
+		return port.IntVal, true
+	}
+	for _, c := range p.definition.Spec.Containers {
+		for _, candidate := range c.Ports {
+			if candidate.Name == port.StrVal {
+				return candidate.ContainerPort, true
+			}
+		}
+	}
+	return 0, false
+}
+
+// describe returns the end of each container's log.
+func (p *Pod) describe() string {
+	var text strings.Builder
+	for _, c := range slices.Concat(p.initContainers, p.containers) {
+		log, _ := os.ReadFile(c.logPath()) // one that never started has none
+		lines := strings.SplitAfter(string(log), "\n")
+		fmt.Fprintf(&text, "pod %s, container %s:\n%s", p.Name(), c.definition.Name, strings.Join(lines[max(0, len(lines)-40):], ""))
+	}
+	return text.String()
+}
