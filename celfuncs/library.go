@@ -74,6 +74,7 @@ func ours() []cel.EnvOption {
 		nameFunctions(),
 		encodingFunctions(),
 		imageFunctions(),
+		attemptFunctions(),
 	)
 }
 

@@ -40,7 +40,7 @@ var prices = func() map[string]Price {
 		}
 	}
 	set(Price{}, `!_ -_ _-_ _*_ _/_ _%_ @not_strictly_false type dyn hasValue value or orValue first last empty nonEmpty
-		optional.of optional.none optional.ofNonZeroValue deleting`)
+		optional.of optional.none optional.ofNonZeroValue deleting attempt`)
 	set(Price{Work: scanning, Result: madeOwn}, `_<_ _<=_ _>_ _>=_ contains startsWith endsWith string bytes int uint double bool
 		charAt substring lowerAscii upperAscii trim replace join reverse slice flatten lists.range compact sha256 fnv32a shortName
 		toBase64 fromBase64 base64.encode base64.decode shellQuote strings.quote isInt isDuration optional.unwrap unwrapOpt`)

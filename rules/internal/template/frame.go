@@ -11,7 +11,7 @@ import (
 	"github.com/operon-dev/operon/rules/internal/cost"
 )
 
-var errNotConstant = errors.New("this must be a constant: it may read params, but no object or source")
+var errNotConstant error = celfuncs.Halt("this must be a constant: it may read params, but no object or source")
 
 // Host supplies what trees read from the world.
 type Host interface {

@@ -64,6 +64,7 @@ func TestRunawayTreesMeetALimit(t *testing.T) {
 		"splices":                     {`tree: [{$for: {a: "${self.numbers}"}, $splice: "${self.numbers}"}]`, memory},
 		"merges":                      {`tree: {$merge: [{$for: {i: "${self.numbers}"}, "k${i}": 1}]}`, either},
 		"comprehensions":              {each("self.numbers.all(m, m + n >= 0)"), work},
+		"a limit inside attempt":      {treeOf("attempt(self.numbers.all(n, n in self.numbers))"), work},
 		"a limit that is swallowed":   {treeOf("self.numbers.all(n, n in self.numbers) || self.zero == 0"), work},
 		"lists in a comprehension":    {treeOf("self.numbers.map(n, lists.range(1000)).size()"), memory},
 		"texts in a comprehension":    {treeOf("self.numbers.map(n, self.text + string(n)).size()"), memory},
