@@ -180,9 +180,7 @@ func (sl *stepLoader) options(d section, s *Step) {
 		d.need("message")
 		s.Body, s.Reason, s.Message = d.condition("require"), d.tree("reason"), d.tree("message")
 	case Event:
-		if s.Body = d.tree("event"); sl.rule.Watch == nil {
-			d.errorf("event", "an event is about the rule's object, so it needs a watch")
-		}
+		s.Body = d.tree("event")
 	case Export:
 		s.Body, s.Sink = d.tree("export"), d.text("sink")
 		sl.checkSink(d, s.Sink)
