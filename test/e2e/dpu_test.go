@@ -21,7 +21,11 @@ import (
 	"github.com/operon-dev/operon/test/internal/operon"
 )
 
-const dpuAPI = "svc.dpu.nvidia.com/v1alpha1"
+const (
+	dpuAPI = "svc.dpu.nvidia.com/v1alpha1"
+	// secondAdmin is who operon is in the DPU cluster once its kubeconfig has been rotated.
+	secondAdmin = "system:serviceaccount:default:second-admin"
+)
 
 // twoClusters is a host that runs the dpu bundle, and a DPU cluster that it reaches through a relay.
 type twoClusters struct {
@@ -41,6 +45,7 @@ func TestDPUBundleServesASecondCluster(t *testing.T) {
 	}{
 		{"the namespace and the pull secret arrive in the DPU cluster", c.serviceArrives},
 		{"the account and its token are the DPU cluster's", c.accountArrives},
+		{"a token that died with its account is made anew", c.deadTokenIsReplaced},
 		{"a copy follows its source's edit and removal", c.copyFollows},
 		{"a null in Helm values reaches the Application", c.nullSurvives},
 		{"a restart writes nothing to either cluster", c.restartIsSilent},
@@ -49,6 +54,12 @@ func TestDPUBundleServesASecondCluster(t *testing.T) {
 		{"a cluster that is down loses nothing", c.clusterIsDown},
 		{"no credential is in a log, an Event or a status", c.nothingLeaks},
 		{"deletion cleans up the DPU cluster", c.deletionCleansUp},
+		{"a cluster that serves the copies' kinds late gets its copies", c.kindsComeLate},
+		{"sets, pools and their namespace arrive in the DPU cluster", c.networkArrives},
+		{"the webhook refuses an IPAM with no range", c.webhookRefuses},
+		{"the former controller's fields come off a set", c.formerFieldsComeOff},
+		{"a cluster that fails spares the one that works", c.oneClusterFails},
+		{"an upgrade of DPF stops every write", c.guardTrips},
 	} {
 		if !t.Run(part.name, part.run) {
 			return
@@ -60,13 +71,12 @@ func startTwoClusters(t *testing.T) *twoClusters {
 	c := &twoClusters{host: controlplane.Start(t), dpu: controlplane.Start(t)}
 	c.relay = startRelay(t, strings.TrimPrefix(c.dpu.Config.Host, "https://"))
 
-	root := controlplane.Root(t)
-	bundle := filepath.Join(root, "rules/bundles/dpu")
+	bundle := filepath.Join(controlplane.Root(t), "rules/bundles/dpu")
 	crds, err := filepath.Glob(filepath.Join(bundle, "crd-*.yaml"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.host.InstallCRDs(t, append(crds, filepath.Join(root, "test/golden/dpu/stand-in-crds.yaml"))...)
+	c.host.InstallCRDs(t, append(crds, dpuFixture(t, "stand-in-crds.yaml"))...)
 	c.applySample(t, "1-platform.yaml")
 	c.useKubeconfigOf(t, c.dpu.User(t, "first-admin", controlplane.Masters))
 	c.host.Apply(t, `
@@ -78,7 +88,11 @@ spec: {kubeconfig: east-admin}`)
 	c.operon = operon.Run(t, operon.Options{
 		Kubeconfig: c.host.User(t, "operon", controlplane.Masters).Kubeconfig,
 		Rules:      []string{bundle},
-		Flags:      []string{"--set", "dpu.hostAPIServer=" + c.host.Config.Host, "--set", "dpu.hostCACert=host-ca"},
+		Flags: []string{
+			"--set", "dpu.network=true",
+			"--set", "dpu.hostAPIServer=" + c.host.Config.Host,
+			"--set", "dpu.hostCACert=host-ca",
+		},
 	})
 	return c
 }
@@ -91,7 +105,7 @@ func (c *twoClusters) serviceArrives(t *testing.T) {
 		t.Errorf("get Namespace dpf-system in the DPU cluster: %v, want NotFound", err)
 	}
 	onHost := c.host.Requests(t, "operon").Writes().Where(func(r controlplane.Request) bool {
-		return r.Resource == "namespaces" || r.Resource == "secrets" && r.Namespace == "fabric"
+		return r.Resource == "namespaces" || (r.Resource == "secrets" && r.Namespace == "fabric")
 	})
 	if len(onHost) > 0 {
 		t.Errorf("writes meant for the DPU cluster reached the host:\n%s", onHost)
@@ -105,16 +119,11 @@ func (c *twoClusters) accountArrives(t *testing.T) {
 		t.Errorf("get the ServiceAccount on the host: %v, want NotFound", err)
 	}
 
-	config, err := clientcmd.RESTConfigFromKubeConfig(c.issuedKubeconfig(t, "agent"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	review, err := kubernetes.NewForConfigOrDie(config).AuthenticationV1().SelfSubjectReviews().
-		Create(t.Context(), &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	user, err := c.issuedUser(t, "agent")
 	if err != nil {
 		t.Fatalf("use the issued kubeconfig: %v", err)
 	}
-	if got, want := review.Status.UserInfo.Username, "system:serviceaccount:fabric:agent"; got != want {
+	if got, want := user.Username, "system:serviceaccount:fabric:agent"; got != want {
 		t.Errorf("the issued kubeconfig is that of %s, want %s", got, want)
 	}
 	c.host.Quiet(t, "operon", time.Second)
@@ -122,6 +131,23 @@ func (c *twoClusters) accountArrives(t *testing.T) {
 	if len(minted) != 1 {
 		t.Errorf("want one token request, got:\n%s", minted)
 	}
+}
+
+// The account is replaced while operon is down, so only the token itself can tell.
+func (c *twoClusters) deadTokenIsReplaced(t *testing.T) {
+	c.operon.Stop(t)
+	if err := c.dpu.Client.CoreV1().ServiceAccounts("fabric").Delete(t.Context(), "agent", metav1.DeleteOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	successor := c.dpu.ApplyIn(t, "fabric", `{apiVersion: v1, kind: ServiceAccount, metadata: {name: agent}}`)[0]
+	c.operon.Restart(t)
+	controlplane.Eventually(t, "the issued kubeconfig is the new account's", func() error {
+		user, err := c.issuedUser(t, "agent")
+		if err == nil && user.UID != string(successor.GetUID()) {
+			return fmt.Errorf("it is that of %s", user.UID)
+		}
+		return err
+	})
 }
 
 func (c *twoClusters) copyFollows(t *testing.T) {
@@ -171,6 +197,7 @@ func (c *twoClusters) restartIsSilent(t *testing.T) {
 	})
 	c.host.Quiet(t, "operon", 2*time.Second)
 	writes := append(c.host.Requests(t, "operon"), c.dpu.Requests(t, "first-admin")...).Since(since).Writes().Except("leases")
+	writes = writes.Where(func(r controlplane.Request) bool { return !r.DryRun }) // the webhook tries itself out
 	if len(writes) > 0 {
 		t.Errorf("writes after a restart:\n%s", writes)
 	}
@@ -248,7 +275,7 @@ func (c *twoClusters) clusterIsDown(t *testing.T) {
 	c.dpu.StartAPIServer(t)
 	c.awaitCopy(t, "mirror", "password", "fourth-password")
 	c.awaitCondition(t, "DPUService", "flows", "ApplicationPrereqsReconciled", "Success")
-	requests := append(c.host.Requests(t, "operon"), c.dpu.Requests(t, "system:serviceaccount:default:second-admin")...)
+	requests := append(c.host.Requests(t, "operon"), c.dpu.Requests(t, secondAdmin)...)
 	lost := requests.Since(since).Where(func(r controlplane.Request) bool { return r.Verb == "delete" || r.Subresource == "token" })
 	if len(lost) > 0 {
 		t.Errorf("deletions and new tokens because of an outage:\n%s", lost)
@@ -339,6 +366,21 @@ func (c *twoClusters) issuedKubeconfig(t *testing.T, name string) []byte {
 	return text
 }
 
+// issuedUser asks the server whom a request's kubeconfig stands for.
+func (c *twoClusters) issuedUser(t *testing.T, name string) (authenticationv1.UserInfo, error) {
+	t.Helper()
+	config, err := clientcmd.RESTConfigFromKubeConfig(c.issuedKubeconfig(t, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	review, err := kubernetes.NewForConfigOrDie(config).AuthenticationV1().SelfSubjectReviews().
+		Create(t.Context(), &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
+	if err != nil {
+		return authenticationv1.UserInfo{}, err
+	}
+	return review.Status.UserInfo, nil
+}
+
 func (c *twoClusters) setPullSecret(t *testing.T, name, password string) {
 	t.Helper()
 	c.confidential = append(c.confidential, password)
@@ -372,7 +414,8 @@ func (c *twoClusters) remove(t *testing.T, apiVersion, kind, name string) {
 	}
 }
 
-func (c *twoClusters) awaitCondition(t *testing.T, kind, name, conditionType, reason string) {
+// awaitCondition returns the condition's message.
+func (c *twoClusters) awaitCondition(t *testing.T, kind, name, conditionType, reason string) (message string) {
 	t.Helper()
 	client := c.host.Resource(t, dpuAPI, kind, "fabric")
 	controlplane.Eventually(t, fmt.Sprintf("%s of %s %s has the reason %s", conditionType, kind, name, reason), func() error {
@@ -382,12 +425,15 @@ func (c *twoClusters) awaitCondition(t *testing.T, kind, name, conditionType, re
 		}
 		conditions, _, _ := unstructured.NestedSlice(obj.Object, "status", "conditions")
 		for _, item := range conditions {
-			if condition, _ := item.(map[string]any); condition["type"] == conditionType && condition["reason"] == reason {
+			condition, _ := item.(map[string]any)
+			if condition["type"] == conditionType && condition["reason"] == reason {
+				message, _ = condition["message"].(string)
 				return nil
 			}
 		}
 		return fmt.Errorf("conditions are %v", conditions)
 	})
+	return message
 }
 
 func (c *twoClusters) awaitCopy(t *testing.T, name, key, want string) {

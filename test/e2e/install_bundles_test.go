@@ -49,11 +49,12 @@ var sampleLives = map[string]sampleLife{
 		gone:    []sighting{{"apps/v1", "StatefulSet", "", ""}, {"rbac.authorization.k8s.io/v1", "Role", "default", "demo-ray"}},
 	},
 	"dpu": {
-		params:   []string{"hostAPIServer=https://api.example.com", "hostCACert=none"},
+		params:   []string{"network=true", "hostAPIServer=https://api.example.com", "hostCACert=none"},
 		standIns: []string{"test/golden/dpu/stand-in-crds.yaml"},
 		made: []sighting{
 			{"provisioning.dpu.nvidia.com/v1alpha1", "DPUSet", "fabric", ""}, {"provisioning.dpu.nvidia.com/v1alpha1", "BFB", "fabric", `"finalizers"`},
 			{"argoproj.io/v1alpha1", "Application", "", `"console"`}, {"v1", "Secret", "fabric", "flows-kubeconfig"},
+			{"svc.dpu.nvidia.com/v1alpha1", "DPUServiceIPAM", "", "DPUIPAMObjectReady"},
 		},
 		edited: "DPUServiceTemplate/console", edit: `{"spec": {"helmChart": {"source": {"version": "9.9.9"}}}}`,
 		changed: sighting{"argoproj.io/v1alpha1", "Application", "", "9.9.9"},

@@ -32,15 +32,16 @@ unconfined:
         - {"verbs":["create"],"apiGroups":[""],"resources":["serviceaccounts/token"]}
         - {"verbs":["delete","get"],"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingwebhookconfigurations","validatingwebhookconfigurations"],"resourceNames":["RELEASE-dpu.NAMESPACE"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["argoproj.io"],"resources":["applications","appprojects"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["nv-ipam.nvidia.com"],"resources":["cidrpools","ippools"]}
         - {"verbs":["list","watch"],"apiGroups":["operator.dpu.nvidia.com"],"resources":["dpfoperatorconfigs"]}
         - {"verbs":["update"],"apiGroups":["operator.dpu.nvidia.com"],"resources":["dpfoperatorconfigs/finalizers"]}
         - {"verbs":["list","patch","watch"],"apiGroups":["provisioning.dpu.nvidia.com"],"resources":["bfbs","dpuflavors"]}
         - {"verbs":["list","watch"],"apiGroups":["provisioning.dpu.nvidia.com"],"resources":["dpuclusters"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["provisioning.dpu.nvidia.com"],"resources":["dpusets"]}
-        - {"verbs":["get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments","dpuservicecredentialrequests"]}
+        - {"verbs":["get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments","dpuservicecredentialrequests","dpuserviceipams"]}
         - {"verbs":["update"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments/finalizers","dpuservicecredentialrequests/finalizers","dpuservices/finalizers"]}
-        - {"verbs":["patch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments/status","dpuservicecredentialrequests/status","dpuservices/status"]}
-        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpuservicechains","dpuserviceinterfaces","dpuservices"]}
+        - {"verbs":["patch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments/status","dpuservicechains/status","dpuservicecredentialrequests/status","dpuserviceinterfaces/status","dpuserviceipams/status","dpuservices/status"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpuservicechains","dpuserviceinterfaces","dpuservices","servicechainsets","serviceinterfacesets"]}
         - {"verbs":["list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpuserviceconfigurations","dpuservicetemplates"]}
     gpu-sharing:
       "*":
@@ -165,15 +166,16 @@ confined:
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":[""],"resources":["secrets","serviceaccounts"]}
         - {"verbs":["create"],"apiGroups":[""],"resources":["serviceaccounts/token"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["argoproj.io"],"resources":["applications","appprojects"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["nv-ipam.nvidia.com"],"resources":["cidrpools","ippools"]}
         - {"verbs":["list","watch"],"apiGroups":["operator.dpu.nvidia.com"],"resources":["dpfoperatorconfigs"]}
         - {"verbs":["update"],"apiGroups":["operator.dpu.nvidia.com"],"resources":["dpfoperatorconfigs/finalizers"]}
         - {"verbs":["list","patch","watch"],"apiGroups":["provisioning.dpu.nvidia.com"],"resources":["bfbs","dpuflavors"]}
         - {"verbs":["list","watch"],"apiGroups":["provisioning.dpu.nvidia.com"],"resources":["dpuclusters"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["provisioning.dpu.nvidia.com"],"resources":["dpusets"]}
-        - {"verbs":["get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments","dpuservicecredentialrequests"]}
+        - {"verbs":["get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments","dpuservicecredentialrequests","dpuserviceipams"]}
         - {"verbs":["update"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments/finalizers","dpuservicecredentialrequests/finalizers","dpuservices/finalizers"]}
-        - {"verbs":["patch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments/status","dpuservicecredentialrequests/status","dpuservices/status"]}
-        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpuservicechains","dpuserviceinterfaces","dpuservices"]}
+        - {"verbs":["patch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpudeployments/status","dpuservicechains/status","dpuservicecredentialrequests/status","dpuserviceinterfaces/status","dpuserviceipams/status","dpuservices/status"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpuservicechains","dpuserviceinterfaces","dpuservices","servicechainsets","serviceinterfacesets"]}
         - {"verbs":["list","patch","watch"],"apiGroups":["svc.dpu.nvidia.com"],"resources":["dpuserviceconfigurations","dpuservicetemplates"]}
     gpu-sharing:
       "*":

@@ -1,23 +1,25 @@
 kind: Library
 description: How a DPU cluster is reached.
+public: [allClusters, titleOf, kubeconfigSecret, kubeconfig, inside]
 
 let:
   allClusters: ${dpuClusters.list('')}
 
 defs:
-  kubeconfigSecret(dpuCluster): ${dpuCluster.?spec.?kubeconfig.optFlatMap(n, secrets.get(dpuCluster.metadata.namespace, n))}
+  titleOf(dpuCluster): DPUCluster ${keyOf(dpuCluster)}
+
+  kubeconfigSecret(dpuCluster): ${dpuCluster.?spec.?kubeconfig.optFlatMap(n, kubeconfigSecrets.get(dpuCluster.metadata.namespace, n))}
 
   # The one cluster and the one user of a DPUCluster's kubeconfig.
   kubeconfig(dpuCluster):
     $let:
-      title: DPUCluster ${dpuCluster.metadata.namespace}/${dpuCluster.metadata.name}
       encoded: ${kubeconfigSecret(dpuCluster).optFlatMap(s, s.?data[?'admin.conf'])}
       file: ${tryYAML(fromBase64(encoded.value())).orValue({})}
     $first:
       - $if: ${!encoded.hasValue()}
-        $then: ${fail(title + ' needs spec.kubeconfig to name a Secret with the key admin.conf')}
+        $then: ${fail(titleOf(dpuCluster) + ' needs spec.kubeconfig to name a Secret with the key admin.conf')}
       - $if: ${type(file) != map || ['clusters', 'users'].exists(k, size(file.at(k).orValue([])) != 1)}
-        $then: ${fail(title + ' needs a kubeconfig with exactly one cluster and one user')}
+        $then: ${fail(titleOf(dpuCluster) + ' needs a kubeconfig with exactly one cluster and one user')}
       - name: ${file.clusters[0].?name.orValue('')}
         cluster: ${file.clusters[0].?cluster.orValue({})}
         user: ${file.users[0].?user.orValue({})}
@@ -29,4 +31,4 @@ defs:
       namespace: ${dpuCluster.metadata.namespace}
       name: ${dpuCluster.spec.kubeconfig}
       key: admin.conf
-    $else: ${fail('DPUCluster ' + dpuCluster.metadata.name + ' needs a kubeconfig with a server')}
+    $else: ${fail(titleOf(dpuCluster) + ' needs a kubeconfig with a server')}

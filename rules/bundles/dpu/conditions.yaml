@@ -1,5 +1,6 @@
 kind: Library
-description: The conditions that all three kinds share.
+description: The conditions that all kinds share.
+public: [success, unmet, outcome, stage, readiness, summary]
 
 let:
   success: {status: true, reason: Success, message: ""}

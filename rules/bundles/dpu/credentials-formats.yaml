@@ -1,5 +1,6 @@
 kind: Library
 description: What a credential request's Secret holds.
+public: [hostEndpoint, credentialKeys, otherTypesKeys, endpointOf, holdsCredentials, tokenIn, claimsOf, credentials]
 
 let:
   hostEndpoint:
@@ -11,6 +12,7 @@ let:
     kubeconfig: [kubeconfig]
     tokenFile: [TOKEN_FILE, KUBERNETES_SERVICE_HOST, KUBERNETES_SERVICE_PORT, KUBERNETES_CA_DATA]
   credentialKeys: ${keysByType[self.spec.type]}
+  otherTypesKeys: ${keysByType.values().flatten().filter(key, !(key in credentialKeys))}
 
 defs:
   endpointOf(dpuCluster):
@@ -23,6 +25,18 @@ defs:
   # A server need not have a port or a CA.
   holdsCredentials(data): >-
     ${credentialKeys.all(key, key in ['KUBERNETES_SERVICE_PORT', 'KUBERNETES_CA_DATA'] || !empty(data[?key]))}
+
+  tokenIn(data):
+    $if: ${self.spec.type == 'kubeconfig'}
+    $then: ${attempt(fromYAML(fromBase64(data.kubeconfig)).users[0].user.token)}
+    $else: ${attempt(fromBase64(data.TOKEN_FILE))}
+
+  # A token is a JWT. Its second part is JSON, in base64's alphabet for URLs.
+  claimsOf(token):
+    $let:
+      claims: ${fromJSON(fromBase64(token.split('.')[1].replace('-', '+').replace('_', '/')))}
+    accountUID: ${claims['kubernetes.io'].serviceaccount.uid}
+    expiry: ${timestamp(int(claims.exp))}
 
   credentials(endpoint, account, token):
     $if: ${self.spec.type == 'kubeconfig'}

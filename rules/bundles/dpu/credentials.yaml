@@ -2,61 +2,60 @@ kind: Rule
 name: credentials
 description: Keeps a ServiceAccount's token, from the host or a DPU cluster, in a Secret on the host.
 watch: {apiVersion: svc.dpu.nvidia.com/v1alpha1, kind: DPUServiceCredentialRequest}
+exclude:
+  - when: ${dpfIsNewer}
 finalizer: dpu.nvidia.com/dpuservicecredentialrequest
 adopt:
   managers: [dpuservicecredentialrequestcontroller]
 
 let:
-  recorded: ${self.?status.orValue({})}
-
-  # Where the ServiceAccount should be, and where it was last put. The status says so only once a token has been granted,
-  # so an annotation notes it first. The UID keeps a copy of the request from deleting the original's ServiceAccount.
-  wantedPlace:
-    serviceAccount: ${pathOf(self.spec.serviceAccount)}
-    targetCluster: ${self.spec.?targetCluster.optMap(ref, pathOf(ref))}
-  recordedPlace: ${recorded.pick(['serviceAccount', 'targetCluster'])}
-  placeKey: dpu.operon.dev/service-account
-  lastPlace: ${tryJSON(self.annotation(placeKey)).orValue({}).at([self.metadata.uid]).orValue(recordedPlace)}
-  lastAccount: ${lastPlace.?serviceAccount.optMap(path, serviceAccountAt(path))}
-  lastCluster: ${lastPlace.?targetCluster.optFlatMap(path, dpuClusterAt(path))}
-  # An account that went with its cluster is not looked for. A user can edit the annotation, so the limit holds here too.
-  canDeleteLastAccount: >-
-    ${lastAccount.hasValue() && mayReach(lastPlace.serviceAccount) &&
-      (!has(lastPlace.targetCluster) || lastCluster.optFlatMap(c, kubeconfigSecret(c)).hasValue())}
-
-  dpuCluster: ${wantedPlace.?targetCluster.optFlatMap(path, dpuClusterAt(path))}
-  secretPath: ${pathOf(self.spec.secret)}
-  lastSecret: ${recorded.?secret.optFlatMap(path, liveSecrets.get(metadataAt(path).namespace, metadataAt(path).name))}
-  lastData: ${lastSecret.optFlatMap(s, s.?data).orValue({})}
-
-  askedLife: ${self.spec.?duration.optMap(d, duration(d).getSeconds())}
-  issuedAt: ${timestamp(recorded.issuedAt)}
-  life: ${(timestamp(recorded.expirationTimestamp) - issuedAt).getSeconds()}
-  renewAt: ${issuedAt + seconds(math.least(life * 4 / 5, 24 * 3600))}
-  # A server may grant another life than was asked for. Asking again would change nothing.
-  lifeDiffers: ${askedLife.orValue(life) != life && last.?askedAndGranted.orValue([]) != [askedLife.value(), life]}
-  # After a restart there is no telling whether a Secret that could not be written missed a token.
-  secretLacksToken: >-
-    ${!holdsCredentials(lastData) ||
-      (!last.hasValue() && self.condition('SecretReconciled').?status.orValue('') == 'False')}
   tokenIsDue: >-
-    ${!has(recorded.issuedAt) || !has(recorded.expirationTimestamp) || recordedPlace != wantedPlace ||
-      lifeDiffers || reached(renewAt) || (secretLacksToken && empty(last.?unwrittenToken))}
+    ${!tokenIsRecorded || accountHasMoved || durationHasChanged || reached(renewAt) || tokenIsLost || tokenHasDied}
+
+  tokenIsRecorded: ${has(recorded.issuedAt) && has(recorded.expirationTimestamp)}
+  accountHasMoved: ${recordedPlace != wantedPlace}
+
+  # Lifetimes are in seconds.
+  issuedAt: ${timestamp(recorded.issuedAt)}
+  askedLife: ${self.spec.?duration.optMap(d, duration(d).getSeconds())}
+  grantedLife: ${(timestamp(recorded.expirationTimestamp) - issuedAt).getSeconds()}
+  renewAt: ${issuedAt + seconds(math.least(grantedLife * 4 / 5, 24 * 3600))}
+
+  # A server may grant another life than was asked for. Asking it for the same again would change nothing.
+  durationHasChanged:
+    $let:
+      lifeIsAsAsked: ${askedLife.orValue(grantedLife) == grantedLife}
+      thisGrant: {asked: "${askedLife}", granted: "${grantedLife}"}
+      serverChoseLife: ${last.?grant.orValue({}) == thisGrant}
+    $do: ${!lifeIsAsAsked && !serverChoseLife}
+
+  lastData: ${lastSecret.?data.orValue({})}
+  tokenIsLost:
+    $first:
+      - $if: ${last.?unwrittenToken.hasValue()}
+        $then: false
+      # After a restart there is no telling whether a Secret that could not be written missed a token.
+      - $if: ${!last.hasValue() && self.condition('SecretReconciled').?status.orValue('') == 'False'}
+        $then: true
+      - ${!holdsCredentials(lastData)}
+
+  # A token dies with its account, even if another of the same name follows.
+  tokenHasDied:
+    $first:
+      - $given:
+          token: ${last.?unwrittenToken.or(tokenIn(lastData))}
+          claims: ${attempt(claimsOf(token))}
+        $do: ${claims.accountUID != steps.account.object.metadata.uid || reached(claims.expiry)}
+      - ${steps.account.items[0].action == 'created'} # all that is known of a token that cannot be read
+
+  # The reply to this pass's request, also when a later step has failed.
+  reply: ${steps.token.items.filter(item, item.state == 'done').first().?object}
+  newToken: ${reply.?status.?token.or(last.?unwrittenToken)}
 
 defs:
-  pathOf(ref): ${coalesce([ref.?namespace, 'default']).value()}/${ref.name}
-  metadataAt(path):
-    namespace: ${path.split('/', 2)[0]}
-    name: ${path.split('/', 2)[1]}
-  dpuClusterAt(path): ${dpuClusters.get(metadataAt(path).namespace, metadataAt(path).name)}
-  serviceAccountAt(path):
-    apiVersion: v1
-    kind: ServiceAccount
-    metadata: ${metadataAt(path)}
-  mayReach(path): ${([ns] + params.credentialNamespaces).exists(allowed, glob(allowed, metadataAt(path).namespace))}
   seconds(count): ${duration(string(count) + 's')}
-  # The reply of this pass's call, also when a later step has failed.
-  replyTo(call): ${call.items.filter(item, item.state == 'done').first().?object}
+  # The Secret that the status names, and any that was written before the status could say so.
+  ownSecrets(written): ${([?lastSecret] + written).distinctBy(s, keyOf(s)).filter(s, mayReach(keyOf(s)))}
 
 steps:
   - name: accountStage
@@ -64,13 +63,13 @@ steps:
       - name: checkNamespaces
         require: ${mayReach(wantedPlace.serviceAccount) && mayReach(secretPath)}
         message: >-
-          ServiceAccount ${wantedPlace.serviceAccount} and Secret ${secretPath} must both be in ${ns},
-          or in a namespace that the parameter credentialNamespaces allows
+          ServiceAccount ${wantedPlace.serviceAccount} and Secret ${secretPath} must both be in ${ns}, or in a namespace
+          that the parameter credentialNamespaces allows. Only a request in the DPFOperatorConfig's namespace may name any.
       - name: findCluster
-        require: ${!has(wantedPlace.targetCluster) || dpuCluster.hasValue()}
+        require: ${!has(wantedPlace.targetCluster) || wantedCluster.hasValue()}
         message: DPUCluster ${wantedPlace.targetCluster} does not exist
       - name: deleteFormerAccount
-        when: ${lastPlace != wantedPlace && canDeleteLastAccount}
+        when: ${lastPlace != wantedPlace && lastAccount.hasValue()}
         cluster: ${lastCluster.optMap(c, inside(c))}
         delete: ${lastAccount}
         crossNamespace: true
@@ -81,7 +80,7 @@ steps:
             annotations:
               ${placeKey}: "${toJSON({self.metadata.uid: wantedPlace})}"
       - name: account
-        cluster: ${dpuCluster.optMap(c, inside(c))}
+        cluster: ${wantedCluster.optMap(c, inside(c))}
         apply:
           apiVersion: v1
           kind: ServiceAccount
@@ -92,7 +91,7 @@ steps:
         crossNamespace: true
       - name: token
         when: ${tokenIsDue}
-        cluster: ${dpuCluster.optMap(c, inside(c))}
+        cluster: ${wantedCluster.optMap(c, inside(c))}
         call:
           object: ${steps.account.object}
           subresource: token
@@ -107,65 +106,79 @@ steps:
     after: [accountStage]
     steps:
       - name: checkHost
-        require: ${dpuCluster.hasValue() || (hostEndpoint.server != '' && hostEndpoint.ca != '')}
+        require: ${wantedCluster.hasValue() || (hostEndpoint.server != '' && hostEndpoint.ca != '')}
         message: operon is not in a pod, so the parameters hostAPIServer and hostCACert must be set
       - name: secret
         let:
-          newToken: ${replyTo(steps.token).?status.?token.or(last.?unwrittenToken)}
-          endpoint: ${dpuCluster.optMap(c, endpointOf(c)).orValue(hostEndpoint)}
+          endpoint: ${wantedCluster.optMap(c, endpointOf(c)).orValue(hostEndpoint)}
         apply:
           apiVersion: v1
           kind: Secret
           metadata:
-            $merge: ["${metadataAt(secretPath)}", "${self.spec.?metadata}"]
+            $merge: ${metadataAt(secretPath)}
+            labels: ${self.spec.?metadata.?labels}
+            annotations: ${self.spec.?metadata.?annotations}
             ownerReferences: []
           type: Opaque
           data:
-            $if: ${newToken.hasValue()}
-            $then: ${credentials(endpoint, metadataAt(wantedPlace.serviceAccount), newToken.value())}
-            $else: ${lastData.pick(credentialKeys)}
+            $first:
+              - $given:
+                  token: ${newToken}
+                $do: ${credentials(endpoint, metadataAt(wantedPlace.serviceAccount), token)}
+              - ${lastData.pick(credentialKeys)}
         adopt: true
+        keep: true # only the steps below delete it, since they heed the guard and the limit
         crossNamespace: true
       - name: dropOtherType # an apply leaves the keys that someone else wrote
         patch: ${steps.secret.object}
         with:
-          data: {$for: {key: "${keysByType.values().flatten()}"}, $if: "${!(key in credentialKeys)}", "${key}": null}
+          data:
+            $for:
+              key: ${otherTypesKeys}
+            ${key}: null
         crossNamespace: true
       - name: deleteFormerSecret
-        when: ${recorded.?secret.orValue(secretPath) != secretPath}
-        delete: ${lastSecret}
+        delete: ${ownSecrets(steps.secret.children).filter(s, keyOf(s) != secretPath)}
         crossNamespace: true
 
 finalize:
   - name: deleteAccount
-    when: ${canDeleteLastAccount}
+    when: ${lastAccount.hasValue()}
     cluster: ${lastCluster.optMap(c, inside(c))}
     delete: ${lastAccount}
     crossNamespace: true
   - name: deleteSecret
-    delete: ${lastSecret}
+    delete: ${ownSecrets(steps.secret.children)}
     crossNamespace: true
 
-# A token that could not be written waits here, so that retries do not mint one each.
 remember:
-  $let:
-    reply: ${replyTo(steps.token)}
+  # A token that could not be written waits here, so that retries do not mint one each.
   unwrittenToken:
-    $if: ${steps.secret.state != 'done'}
-    $then: ${reply.?status.?token.or(last.?unwrittenToken)}
-  askedAndGranted: ${reply.optMap(r, [askedLife.orValue(0), r.spec.expirationSeconds]).or(last.?askedAndGranted)}
+    $if: ${steps.secret.state != 'done' || steps.secret.object.deleting()}
+    $then: ${newToken}
+  grant:
+    $if: ${reply.hasValue()}
+    $then:
+      asked: ${askedLife}
+      granted: ${reply.?spec.?expirationSeconds}
+    $else: ${last.?grant}
 
 status:
-  $let:
-    reply: ${replyTo(steps.token)}
-    granted: ${steps.accountStage.state == 'done'}
-  serviceAccount: {$if: "${granted}", $then: "${wantedPlace.serviceAccount}"}
-  targetCluster: {$if: "${granted}", $then: "${wantedPlace.?targetCluster.orValue(null)}"}
+  serviceAccount:
+    $if: ${steps.accountStage.state == 'done'}
+    $then: ${wantedPlace.serviceAccount}
+  targetCluster:
+    $if: ${steps.accountStage.state == 'done'}
+    $then: ${wantedPlace.?targetCluster.orValue(null)}
   expirationTimestamp: ${reply.?status.?expirationTimestamp}
   issuedAt: ${reply.optMap(r, timestamp(r.status.expirationTimestamp) - seconds(r.spec.expirationSeconds))}
-  secret: {$if: "${steps.secretStage.state == 'done'}", $then: "${secretPath}"}
+  secret:
+    $if: ${steps.secretStage.state == 'done'}
+    $then: ${secretPath}
 
 conditions:
   ServiceAccountReconciled: ${outcome([steps.accountStage], 'Error')}
   SecretReconciled: ${outcome([steps.secretStage], 'Error')}
-  Ready: {$if: "${!empty(conditions)}", $then: "${summary(conditions)}"}
+  Ready:
+    $if: ${!empty(conditions)}
+    $then: ${summary(conditions)}

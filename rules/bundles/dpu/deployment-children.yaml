@@ -1,5 +1,7 @@
 kind: Library
 description: The objects that a DPUDeployment is made of.
+public: [ownInterfaces, ownServices, ownChains, ownDPUSets, dpuServiceChain, ownerLabelOf, dpuServiceInterface, dpuService,
+  dpuSet]
 
 let:
   ownerLabel: ${ownerLabelOf(self)}

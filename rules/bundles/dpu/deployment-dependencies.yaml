@@ -1,5 +1,6 @@
 kind: Library
 description: What a DPUDeployment refers to, whether that fits on a DPU, and the mark that keeps it from being deleted.
+public: [dependencies, dependencyProblems, shortfalls, templateOf, configurationOf, isMarked, markOrRelease]
 
 let:
   userLabel: dpu.nvidia.com/consumed-by-dpudeployment-name

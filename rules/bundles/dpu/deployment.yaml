@@ -2,6 +2,8 @@ kind: Rule
 name: deployment
 description: Turns a DPUDeployment into interfaces, services, a chain and DPUSets.
 watch: {apiVersion: svc.dpu.nvidia.com/v1alpha1, kind: DPUDeployment}
+exclude:
+  - when: ${dpfIsNewer}
 finalizer: dpu.nvidia.com/dpudeployment
 adopt:
   managers: [dpudeploymentcontroller]

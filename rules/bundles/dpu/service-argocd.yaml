@@ -1,5 +1,7 @@
 kind: Library
 description: The objects through which Argo CD installs a DPUService.
+public: [onHost, targets, ownApplications, laggingApplications, applicationName, belongsToAnother, application, appProject,
+  clusterSecret]
 
 let:
   operatorConfig: ${operatorConfigs.list('')[0]}
@@ -112,8 +114,8 @@ kind: Rule
 name: removed-clusters
 description: Takes a removed DPUCluster's credentials away from Argo CD, even when no service is left to notice.
 watch: {apiVersion: operator.dpu.nvidia.com/v1alpha1, kind: DPFOperatorConfig}
-let:
-  registered: ${secrets.list(ns, componentLabel).filter(s, s.label('argocd.argoproj.io/secret-type').orValue('') == 'cluster')}
+exclude:
+  - when: ${dpfIsNewer}
 steps:
   - name: pruneClusterSecrets
-    delete: ${registered.filter(s, !allClusters.exists(c, clusterSecretName(c) == s.metadata.name))}
+    delete: ${clusterSecrets.list(ns).filter(s, !allClusters.exists(c, clusterSecretName(c) == s.metadata.name))}

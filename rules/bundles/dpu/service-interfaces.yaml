@@ -1,5 +1,6 @@
 kind: Library
 description: The interfaces that a DPUService claims, and the networks that they give its pods.
+public: [networksKey, interfaceNames, claimedInterfaces, claimableInterfaces, interfaceProblems, networksJSON, claimBy]
 
 let:
   claimKey: dpu.nvidia.com/consumed-by
@@ -9,8 +10,8 @@ let:
   claimedInterfaces: ${interfaces.list(ns).filter(i, i.annotation(claimKey).orValue('') == name)}
 
   # Interfaces are claimed in order, up to the first that has a problem.
-  firstFaulty: ${interfaceNames.transformList(i, n, interfaceProblem(n).hasValue(), i).first()}
-  claimableInterfaces: ${interfaceNames.slice(0, firstFaulty.orValue(interfaceNames.size())).distinct().map(n, interfaces.get(n).value())}
+  claimableNames: ${interfaceNames.takeWhile(n, !interfaceProblem(n).hasValue())}
+  claimableInterfaces: ${claimableNames.distinct().map(n, interfaces.get(n).value())}
   interfaceProblems:
     - $splice: ${interfaceNames.map(n, interfaceProblem(n)).compact()}
     - $if: ${!empty(interfaceNames) && !(type(userNetworks) == list && userNetworks.all(n, type(n) == map))}

@@ -2,6 +2,8 @@ kind: Rule
 name: service
 description: Has Argo CD install a DPUService's Helm chart on every DPU cluster, or on the host.
 watch: {apiVersion: svc.dpu.nvidia.com/v1alpha1, kind: DPUService}
+exclude:
+  - when: ${dpfIsNewer}
 finalizer: dpu.nvidia.com/dpuservice
 adopt:
   managers: [dpuservice-manager]
@@ -91,7 +93,7 @@ steps:
     after: [sharedStage]
     forEach:
       dpuCluster: ${allClusters}
-      source: ${secrets.list(ns, 'dpu.nvidia.com/image-pull-secret')}
+      source: ${pullSecrets.list(ns)}
     cluster: ${inside(dpuCluster)}
     apply:
       apiVersion: v1

@@ -54,6 +54,7 @@ stories:
         writes: *oneToken
 
   - name: another duration needs another token, and other metadata or another Secret does not
+    params: {credentialNamespaces: [default]}
     steps:
       - apply: {$file: *sample, spec: {metadata: {labels: {a: "1"}, annotations: {b: "2"}}}}
       - patch: {DPUServiceCredentialRequest/flows: {spec: {duration: 60m0.5s, metadata: {labels: {a: null, c: "3"}}}}}
@@ -209,6 +210,74 @@ stories:
       - delete: DPUCluster/clusters/east
         expect: {DPUServiceCredentialRequest: null, Secret/flows-kubeconfig: null}
       - {cluster: *east, expect: {ServiceAccount/flows: {}}}
+
+  - name: a token that died with its account is made anew
+    steps:
+      - apply: *sample
+      - delete: ServiceAccount/flows
+        writes: {<<: *oneToken, $has: {resource: secrets}}
+      - stop: true
+      - delete: ServiceAccount/flows
+      - restart: true
+        writes: {<<: *oneToken, $has: {resource: secrets}}
+      - name: a change of account that gets no token has deleted the former one
+        patch: {DPUServiceCredentialRequest/flows: {spec: {duration: 5m, serviceAccount: {name: other}}}}
+        outcomes: {DPUServiceCredentialRequest/flows: {token: failed}}
+      - patch: {DPUServiceCredentialRequest/flows: {spec: {duration: 1h, serviceAccount: {name: flows}}}}
+        writes: {<<: *oneToken, $has: {resource: secrets}}
+
+  - name: by default a request reaches only its own namespace, and can harm nothing in another
+    given:
+      - ../../../examples/samples/dpu/1-platform.yaml
+      - {apiVersion: v1, kind: ServiceAccount, metadata: {name: admin, namespace: billing}}
+      - {apiVersion: v1, kind: Secret, metadata: {name: admin, namespace: billing}, stringData: {kubeconfig: private}}
+    steps:
+      - apply: {$file: *sample, spec: {serviceAccount: &theirs {name: admin, namespace: billing}}}
+        writes: *noToken
+      - patch: {DPUServiceCredentialRequest/flows: {spec: {targetCluster: {name: east, namespace: clusters}}}}
+        writes: *noToken
+      - {cluster: *east, expect: {ServiceAccount: null}}
+      - patch: {DPUServiceCredentialRequest/flows: {spec: {serviceAccount: {namespace: fabric}, secret: *theirs, targetCluster: null}}}
+        writes: *noToken
+      - name: a DPFOperatorConfig of its own gains it nothing
+        apply: {apiVersion: operator.dpu.nvidia.com/v1alpha1, kind: DPFOperatorConfig, metadata: {name: mine}}
+        writes: 0
+      - apply: *sample
+      - name: a status that names another's Secret has it neither copied nor deleted
+        patch: {DPUServiceCredentialRequest/flows: {status: {secret: billing/admin}}}
+        expect: *filled
+      - stop: true
+      - patch: {DPUServiceCredentialRequest/flows: {status: {secret: billing/admin}}}
+      - delete: DPUServiceCredentialRequest/flows
+      - restart: true
+        expect:
+          DPUServiceCredentialRequest: null
+          Secret/flows-kubeconfig: null
+          ServiceAccount/billing/admin: {automountServiceAccountToken: null}
+          Secret/billing/admin: {data: {kubeconfig: {$base64: private}}}
+
+  - name: a request in the DPFOperatorConfig's namespace reaches any
+    given: [../../../examples/samples/dpu/1-platform.yaml]
+    steps:
+      - apply: {$file: *sample, metadata: {namespace: dpf-system}}
+        expect: *filled
+      - delete: DPUServiceCredentialRequest/dpf-system/flows
+        expect: {ServiceAccount: null, Secret/flows-kubeconfig: null}
+
+  - name: a request that a narrower limit refuses loses nothing
+    params: {credentialNamespaces: ["*"]}
+    steps:
+      - apply: {$file: *sample, metadata: {namespace: tenant}}
+      - reload: {params: {credentialNamespaces: null}}
+        writes: [{subresource: status}]
+        expect:
+          DPUServiceCredentialRequest/tenant/flows:
+            status: {secret: fabric/flows-kubeconfig, conditions: {$has: {reason: Error, message: {$contains: credentialNamespaces}}}}
+      - reload: {params: {credentialNamespaces: [fabric]}}
+        writes: [{subresource: status}]
+      - reload: {params: {credentialNamespaces: null}}
+      - delete: DPUServiceCredentialRequest/tenant/flows
+        expect: {<<: *filled, DPUServiceCredentialRequest: null, ServiceAccount/flows: {}}
 
   - name: credentialNamespaces limits what a request may reach
     params: {credentialNamespaces: [tools-*]}

@@ -29,6 +29,20 @@ spec:
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
+metadata: {name: dpuserviceipams.svc.dpu.nvidia.com}
+spec:
+  group: svc.dpu.nvidia.com
+  names: {kind: DPUServiceIPAM, plural: dpuserviceipams}
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
 metadata: {name: bfbs.provisioning.dpu.nvidia.com}
 spec:
   group: provisioning.dpu.nvidia.com

@@ -1,7 +1,8 @@
-// Package dpu tests what a story cannot set up: caches that lag, and writes that lose a race.
+// Package dpu tests what a story cannot set up: caches that lag, writes that lose a race, and real servers' tokens.
 package dpu
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,7 @@ import (
 var (
 	requests = schema.GroupVersionResource{Group: "svc.dpu.nvidia.com", Version: "v1alpha1", Resource: "dpuservicecredentialrequests"}
 	secrets  = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
+	accounts = schema.GroupVersionResource{Version: "v1", Resource: "serviceaccounts"}
 )
 
 const (
@@ -38,15 +40,13 @@ func TestStaleCachesMintNoSecondToken(t *testing.T) {
 	s.wantTokens(1)
 	before := s.kubeconfig()
 
-	// The renewal's own writes reach no cache, and then the account's deletion brings another pass.
+	// The renewal's own writes reach no cache, and then an edit of the account brings another pass.
 	releaseRequests, releaseSecrets := s.host.Hold(requests), s.host.Hold(secrets)
 	s.must(s.Advance(renewalPeriod))
-	account := &unstructured.Unstructured{Object: map[string]any{
-		"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"namespace": "fabric", "name": "flows"},
-	}}
-	s.must(s.host.Delete(account))
-	s.must(s.Settle())
-	s.get(schema.GroupVersionResource{Version: "v1", Resource: "serviceaccounts"}, "flows") // that pass has run
+	s.edit(accounts, "flows", `{"automountServiceAccountToken": true}`)
+	if s.get(accounts, "flows")["automountServiceAccountToken"] != false {
+		t.Fatal("no pass has undone the edit")
+	}
 	releaseSecrets()
 	s.must(s.Settle())
 	releaseRequests()
@@ -104,6 +104,36 @@ func TestARenewalReachesTheSecretAfterRefusedWrites(t *testing.T) {
 	}
 }
 
+// The simulator's own tokens say nothing, so each case puts one in the Secret that reads like a real server's.
+func TestATokenIsReplacedWhenItsClaimsShowThatItHasDied(t *testing.T) {
+	start2030 := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	for name, c := range map[string]struct {
+		otherAccount bool
+		expiry       time.Time
+		wantTokens   int
+	}{
+		"it is alive":              {expiry: start2030.Add(time.Hour), wantTokens: 0},
+		"it is a former account's": {expiry: start2030.Add(time.Hour), otherAccount: true, wantTokens: 1},
+		"it has expired":           {expiry: start2030.Add(-time.Hour), wantTokens: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t)
+			s.apply(sampleRequest)
+			s.wantTokens(1)
+
+			uid, _, _ := unstructured.NestedString(s.get(accounts, "flows"), "metadata", "uid")
+			if c.otherAccount {
+				uid = "former-uid"
+			}
+			// The tildes and question marks give - and _ in base64 for URLs.
+			claims := fmt.Appendf(nil, `{"sub": "~~~???", "exp": %d, "kubernetes.io": {"serviceaccount": {"uid": %q}}}`, c.expiry.Unix(), uid)
+			kubeconfig := fmt.Sprintf("users: [{user: {token: header.%s.signature}}]", base64.RawURLEncoding.EncodeToString(claims))
+			s.edit(secrets, "flows-kubeconfig", fmt.Sprintf(`{"stringData": {"kubeconfig": %q}}`, kubeconfig))
+			s.wantTokens(c.wantTokens)
+		})
+	}
+}
+
 type simulation struct {
 	*engine.Simulation
 	t    *testing.T
@@ -146,6 +176,15 @@ func (s *simulation) get(resource schema.GroupVersionResource, name string) map[
 	obj, err := s.host.Client("user").Resource(resource).Namespace("fabric").Get(s.t.Context(), name, metav1.GetOptions{})
 	s.must(err)
 	return obj.Object
+}
+
+// edit merge-patches an object as a user would, and settles.
+func (s *simulation) edit(resource schema.GroupVersionResource, name, patch string) {
+	s.t.Helper()
+	_, err := s.host.Client("user").Resource(resource).Namespace("fabric").
+		Patch(s.t.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
+	s.must(err)
+	s.must(s.Settle())
 }
 
 func (s *simulation) kubeconfig() string {
