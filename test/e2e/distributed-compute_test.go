@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -81,6 +82,21 @@ func TestDistributedComputeTakesOver(t *testing.T) {
 	}); len(writes) > 0 {
 		t.Errorf("a restart wrote to adopted objects:\n%s", writes)
 	}
+
+	t.Run("clusters on the edge of what is admitted get their children", func(t *testing.T) {
+		text, err := os.ReadFile("testdata/distributed-compute-edges.yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		plane.Apply(t, string(text))
+		for _, name := range []string{"edge-ray-head", "edge-ray-worker", "edge-spark-master", "edge-spark-worker", "edge-dask-scheduler", "edge-dask-worker"} {
+			controlplane.Eventually(t, "the StatefulSet and the Service "+name, func() error {
+				_, setErr := plane.Client.AppsV1().StatefulSets("default").Get(t.Context(), name, metav1.GetOptions{})
+				_, serviceErr := plane.Client.CoreV1().Services("default").Get(t.Context(), name, metav1.GetOptions{})
+				return errors.Join(setErr, serviceErr)
+			})
+		}
+	})
 
 	t.Run("an MPI cluster can gain client labels", func(t *testing.T) {
 		plane.Apply(t, `{apiVersion: distributed-compute.dominodatalab.com/v1alpha1, kind: MPICluster, metadata: {name: d},
