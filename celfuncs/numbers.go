@@ -37,6 +37,7 @@ func kubernetesQuantities(env *cel.Env) (*cel.Env, error) {
 func quantityFunctions() []cel.EnvOption {
 	return append(quantityOperators(),
 		global("quantity", 1, quantityType, func(args []ref.Val) (any, error) { return toQuantity(args[0]) }),
+		global("podResources", 1, cel.MapType(cel.StringType, mapType), podResources),
 		global("isQuantity", 1, cel.BoolType, func(args []ref.Val) (any, error) {
 			_, err := toQuantity(args[0])
 			return err == nil, nil

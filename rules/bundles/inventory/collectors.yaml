@@ -8,6 +8,7 @@ description: |
     snapshot    false leaves the kind out of snapshots; an optional kind is in them only if it says true
     keyPrefix   goes before the object's name in a record's key
     ownRule     true if a rule in another file exports the kind, because it has more to say
+public: [collectors]
 
 let:
   builtInKinds:

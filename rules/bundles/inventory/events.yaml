@@ -1,4 +1,5 @@
 kind: Library
+public: []
 let:
   # What the scheduler says, as regular expressions in lower case. A tie goes to the earlier bucket.
   schedulingBuckets:

@@ -1,4 +1,5 @@
 kind: Library
+public: [karpenterStarted, karpenterVersion]
 sources:
   nodeClaims: {apiVersion: karpenter.sh/*, kind: NodeClaim, when: "${enabled('node')}"}
   karpenterDeployments:

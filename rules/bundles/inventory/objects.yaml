@@ -1,5 +1,6 @@
 kind: Library
 description: What a row of collectors.yaml means.
+public: [running, excluded, isNews, cleaned, objectRecord, about, unixNanos]
 
 sources:
   ${row.id}:

@@ -1,4 +1,5 @@
 kind: Library
+public: [requested, limited, lastRanOutOfMemory]
 defs:
   # 0 if the container does not name the resource.
   requested(container, resource): ${quantity(container.?resources.requests[?resource].orValue(0))}
@@ -32,9 +33,10 @@ let:
   owner: ${self.metadata.?ownerReferences[?0]}
   workload:
     $first:
-      - $if: ${owner.?kind.orValue('') == 'ReplicaSet' && owner.value().name.contains('-')}
+      - $given: {set: "${owner}"}
+        $if: ${set.kind == 'ReplicaSet' && set.name.contains('-')}
         kind: Deployment
-        name: ${regex.replace(owner.value().name, '-[^-]*$', '')}
+        name: ${regex.replace(set.name, '-[^-]*$', '')}
       - ${owner}
       - {kind: Pod, name: "${self.metadata.name}"}
 

@@ -1,5 +1,6 @@
 kind: Library
 description: Every record goes to each sink that is configured. No address has a default.
+public: []
 let:
   batchSize: 500
   # bufferSize counts batches, and a sink counts records.

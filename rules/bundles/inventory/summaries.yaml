@@ -1,5 +1,6 @@
 kind: Library
 description: The data of the types that send a summary instead of the whole object.
+public: [summary, karpenterSummary, policyReportSummary]
 
 defs:
   summary(recordType, obj):

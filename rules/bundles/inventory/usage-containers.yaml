@@ -1,4 +1,5 @@
 kind: Library
+public: []
 sources:
   replicaSets: {apiVersion: apps/v1, kind: ReplicaSet, when: "${enabled('container_resource')}"}
 
@@ -18,13 +19,13 @@ let:
 
 defs:
   workloadOf(pod):
-    $let:
+    $given:
       owner: ${pod.controller()}
-      ownerKind: ${owner.?kind.orValue('')}
-      ownersOwner: ${replicaSets.get(pod.metadata.namespace, owner.value().name).controller()}
+    $let:
+      ownersOwner: ${replicaSets.get(pod.metadata.namespace, owner.name).controller()}
     $first:
-      - {$if: "${ownerKind == 'ReplicaSet' && ownersOwner.?kind.orValue('') in workloadKinds}", $then: "${ownersOwner}"}
-      - {$if: "${ownerKind == 'ReplicaSet' || ownerKind in workloadKinds}", $then: "${owner}"}
+      - {$if: "${owner.kind == 'ReplicaSet' && ownersOwner.?kind.orValue('') in workloadKinds}", $then: "${ownersOwner}"}
+      - {$if: "${owner.kind == 'ReplicaSet' || owner.kind in workloadKinds}", $then: "${owner}"}
   throttledFraction(reading): ${math.least(1.0, math.greatest(0.0, double(figure(reading, 'cpu_throttle_fraction'))))}
 ---
 kind: Rule
@@ -54,26 +55,30 @@ let:
   samples:
     - $for:
         podKey, podReadings: ${readingsByPod}
-        pod: ${[?pods.get(podReadings[0].namespace, podReadings[0].pod)].filter(pod, !excluded(collectors.pod, pod))}
         reading: ${podReadings}
-        container: ${(pod.spec.containers + pod.spec.?initContainers.orValue([])).filter(c, c.name == reading.container)}
-      $let:
-        statuses: ${pod.?status.containerStatuses.orValue([]) + pod.?status.initContainerStatuses.orValue([])}
+      $given:
+        pod: ${pods.get(reading.namespace, reading.pod)}
+        container: ${named(reading.container, pod.spec.?containers, pod.spec.?initContainers)}
+      $if: ${!excluded(collectors.pod, pod)}
       podKey: ${podKey}
       pod: ${pod}
       container: ${container}
-      status: ${statuses.filter(status, status.name == container.name).first().orValue({})}
+      status: ${named(reading.container, pod.?status.containerStatuses, pod.?status.initContainerStatuses).orValue({})}
       reading: ${reading}
       network: ${podReadings[0]}
 
 defs:
+  named(name, regular, init): ${(regular.orValue([]) + init.orValue([])).filter(entry, entry.name == name).first()}
+
   # Absent in the first poll, and after the counter has started again.
   rate(sample, counter):
+    $given:
+      previous: ${last}
+      before: ${previous.counters[?sample.podKey][?counter]}
     $let:
-      before: ${last.?counters[?sample.podKey][?counter]}
-      grown: ${double(figure(sample.network, counter)) - double(before.value())}
-      millis: ${(now() - timestamp(last.value().time)).getMilliseconds()}
-    $if: ${before.hasValue() && grown >= 0.0 && millis > 0}
+      grown: ${double(figure(sample.network, counter)) - double(before)}
+      millis: ${(now() - timestamp(previous.time)).getMilliseconds()}
+    $if: ${grown >= 0.0 && millis > 0}
     $then: ${grown * 1000.0 / double(millis)}
 
 remember:

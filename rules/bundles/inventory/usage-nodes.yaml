@@ -21,13 +21,13 @@ let:
     gpuPCIeRxBytesTotal: gpu_pcie_rx_bytes_total
   # Excluded pods take up room too, and a sum names none of them.
   activePods: ${pods.where('spec.nodeName', self.metadata.name).filter(pod, pod.?status.phase.orValue('') in ['Running', 'Pending'])}
-  containers: ${activePods.map(pod, pod.spec.containers).flatten()}
+  reserved: ${podResources(activePods)}
 
 defs:
   allocatable(resource): ${quantity(self.?status.allocatable[?resource].orValue(0))}
   capacity(resource): ${quantity(self.?status.capacity[?resource].orValue(0))}
-  requests(resource): ${sumQuantities(containers.map(c, c.?resources.requests[?resource]))}
-  limits(resource): ${sumQuantities(containers.map(c, c.?resources.limits[?resource]))}
+  requests(resource): ${quantity(reserved.requests[?resource].orValue(0))}
+  limits(resource): ${quantity(reserved.limits[?resource].orValue(0))}
 
 steps:
   - name: askMonitor
@@ -50,12 +50,10 @@ steps:
 
   - name: usage
     let:
-      found: ${monitored.or(steps.askKubelet.objects.first().at('node').optMap(stats, kubeletReading(stats)))}
-      reading: ${found.value()}
-      gpus: ${usable(answer, 'gpu_summary', 'gpu', ['ready'])}
-    # A node that gave no reading gets no record: zeros would say that it is idle.
-    when: ${!empty(found)}
+      fromKubelet: ${steps.askKubelet.objects.first().at('node').optMap(stats, kubeletReading(stats))}
     export:
+      # A node that gave no reading gets no record: zeros would say that it is idle.
+      $given: {reading: "${nonEmpty(monitored.or(fromKubelet))}"}
       $merge: ${about(self)}
       type: node_resource
       event: metrics
@@ -65,8 +63,9 @@ steps:
           - ${figures(reading, networkRates)}
           - ${figures(reading, diskRates)}
           - ${self.at('status.nodeInfo').pick(['kubeletVersion', 'osImage', 'kernelVersion', 'containerRuntimeVersion'])}
-          - $if: ${withGPUs && gpus.hasValue()}
-            $merge: ${figures(gpus.value(), gpuFigures)}
+          - $given: {gpus: "${usable(answer, 'gpu_summary', 'gpu', ['ready'])}"}
+            $if: ${withGPUs}
+            $merge: ${figures(gpus, gpuFigures)}
             gpuModels: ${gpus.at('gpu_models')}
             gpuUUIDs: ${gpus.at('gpu_uuids')}
             gpuMigInstances: ${gpus.at('gpu_mig_instances')}

@@ -1,5 +1,7 @@
 kind: Library
 description: What the usage polls share. They ask each node's monitor, and its kubelet if that gives no reading.
+public: [gpu, diskRates, networkRates, reachable, monitorOf, monitorURL, usable, kubeletReading, figure, figures, inSnakeCase,
+  millicores, percent]
 
 sources:
   monitors:

@@ -92,6 +92,22 @@ stories:
       - advance: 10s
         records: {$has: *fromKubelet}
 
+  - name: a pod's requests are summed as the scheduler sums them
+    given:
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: meshed}
+        spec:
+          nodeName: gpu-1
+          overhead: {cpu: 10m}
+          initContainers: [{name: proxy, restartPolicy: Always, resources: {requests: {cpu: 500m}}}]
+          containers: [{name: main, resources: {requests: {cpu: 100m}}}]
+          resources: {requests: {memory: 2Ki}}
+        status: {phase: Running}
+    steps:
+      # The node's other pods ask for 350m and 1Ki.
+      - records: {$has: {type: node_resource, data: {cpuRequestsMillis: 960, memoryRequestsBytes: 3072}}}
+
   - name: a node without a reading gets no record, and holds up no other
     given: {apiVersion: v1, kind: Node, metadata: {name: dark}}
     steps:
