@@ -45,14 +45,15 @@ type Bundle struct {
 	Folder   Folder
 	Revision string
 
-	Params     map[string]any
-	When       *Tree
-	Sources    []*Source
-	Rules      []*Rule
-	Admissions []*Admission
-	Sinks      []*Sink
-	CRDs       []map[string]any
-	Rollout    Rollout
+	Params      map[string]any
+	When        *Tree
+	Sources     []*Source
+	Rules       []*Rule
+	Admissions  []*Admission
+	Conversions []*Conversion
+	Sinks       []*Sink
+	CRDs        []map[string]any
+	Rollout     Rollout
 	// Secrets are the values of the parameters that must stay out of messages.
 	Secrets []string
 	// SecretParams are the names of those parameters.

@@ -42,6 +42,9 @@ func (f Folder) Lint(options Options, crds []map[string]any) []Finding {
 	for _, e := range loaded.errs {
 		l.add(e.Pos, SeverityError, "%v", e.Err)
 	}
+	for _, c := range slices.Concat(b.Conversions, loaded.offConversions) {
+		l.conversion(c, slices.Concat(b.CRDs, crds))
+	}
 	l.run()
 	// What did not compile may well use the names that seem unused.
 	if len(loaded.errs) == 0 {

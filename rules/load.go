@@ -45,8 +45,9 @@ type loader struct {
 	// uses is what the trees compiled so far read, less those that the parameters rule out.
 	uses template.Uses
 	// The documents that the parameters switch off, for lint.
-	offRules      []*Rule
-	offAdmissions []*Admission
+	offRules       []*Rule
+	offAdmissions  []*Admission
+	offConversions []*Conversion
 }
 
 // Load checks and compiles a bundle. An error in its files or parameters is an Errors.
@@ -97,13 +98,16 @@ func (f Folder) load(options Options) *loader {
 	for _, doc := range docs["CustomResourceDefinition"] {
 		l.bundle.CRDs = append(l.bundle.CRDs, doc.Data().(map[string]any))
 	}
+	for _, doc := range docs["Conversion"] {
+		l.table(doc, l.conversion)
+	}
 	scope.Finish()
 	l.checkConstantFields()
 	l.markReadSources()
 	return l
 }
 
-var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Sink", "CustomResourceDefinition"}
+var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversion", "Sink", "CustomResourceDefinition"}
 
 // parse returns the folder's documents by kind.
 func (l *loader) parse(f Folder) map[string][]*syntax.Node {

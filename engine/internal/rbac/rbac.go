@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/operon-dev/operon/engine/internal/convert"
+	"github.com/operon-dev/operon/engine/internal/serve"
 	"github.com/operon-dev/operon/engine/internal/webhook"
 	"github.com/operon-dev/operon/rules"
 )
@@ -54,6 +56,7 @@ func ForBundle(in Installation, b *rules.Bundle, crds []map[string]any) (map[str
 		d.rule(r)
 	}
 	d.admissions()
+	d.conversions()
 	if len(d.guessed) > 0 {
 		d.notef("with no CRD at hand, these names are guessed and taken to be namespaced: %s", strings.Join(sets.List(d.guessed), ", "))
 	}
@@ -173,6 +176,15 @@ func (d *deriver) rule(r *rules.Rule) {
 // leavesClaims reports whether a step leaves objects or marks that name their parent.
 func leavesClaims(s *rules.Step) bool {
 	return len(s.Kinds) > 0 && (s.Verb == rules.Apply || s.Verb == rules.Mark)
+}
+
+func (d *deriver) conversions() {
+	if len(d.bundle.Conversions) == 0 {
+		return
+	}
+	in := d.installation
+	d.grants.addRules(everywhere, convert.Permissions(d.bundle))
+	d.grants.addRules(in.Namespace, serve.Permissions(serve.Options{Namespace: in.Namespace, Name: in.Name, CertDir: in.CertDir}))
 }
 
 func (d *deriver) admissions() {

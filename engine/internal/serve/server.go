@@ -108,18 +108,23 @@ type Endpoint struct {
 
 // ClientConfig is what to register for a path. A CRD's conversion takes the same fields.
 func (e Endpoint) ClientConfig(path string) registration.WebhookClientConfig {
-	config := registration.WebhookClientConfig{CABundle: e.CABundle}
-	if e.options.URL != "" {
-		config.URL = new(e.options.URL + path)
-		return config
+	config := e.options.ClientConfig(path)
+	config.CABundle = e.CABundle
+	return config
+}
+
+// ClientConfig is how the API server reaches a path, without the CA.
+func (o Options) ClientConfig(path string) registration.WebhookClientConfig {
+	o = o.WithDefaults()
+	if o.URL != "" {
+		return registration.WebhookClientConfig{URL: new(o.URL + path)}
 	}
-	config.Service = &registration.ServiceReference{
-		Namespace: e.options.Namespace,
-		Name:      e.options.ServiceName(),
+	return registration.WebhookClientConfig{Service: &registration.ServiceReference{
+		Namespace: o.Namespace,
+		Name:      o.ServiceName(),
 		Path:      &path,
 		Port:      new(int32(servicePort)),
-	}
-	return config
+	}}
 }
 
 // Endpoint returns what to register, or an error that says why the Server cannot be called yet.
