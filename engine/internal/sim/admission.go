@@ -38,23 +38,38 @@ func (c *Cluster) Admit(f func(ctx context.Context, req *admissionv1.AdmissionRe
 
 // mutate returns obj as mutating admission leaves it.
 func (w *write) mutate(ctx context.Context, obj, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	patch, err := w.review(ctx, Mutating, obj, old)
-	if err != nil || len(patch) == 0 {
-		return obj, err
+	mutated, err := w.admit(ctx, Mutating, obj, old)
+	if err != nil || mutated == obj {
+		return mutated, err
 	}
-	shown, err := w.shown(obj)
-	if err != nil {
-		return nil, err
-	}
-	mutated, err := patched(shown, types.JSONPatchType, patch)
-	if err != nil {
-		return nil, apierrors.NewInternalError(fmt.Errorf("apply the admission webhook's patch: %w", err))
-	}
-	mutated.Object = asWritten(mutated.Object, shown.Object, obj.Object).(map[string]any)
 	if err := w.checkTarget(mutated); err != nil {
 		return nil, err
 	}
 	return mutated, w.model.normalize(mutated)
+}
+
+// admit runs one phase of admission, and returns obj itself unless that changes it.
+// old is nil for a creation, obj for a deletion.
+func (r *call) admit(ctx context.Context, phase Phase, obj, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if r.Subresource != "" {
+		return obj, nil
+	}
+	return r.inEachVersion(obj, old, func(r *call, obj, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		patch, err := r.review(ctx, phase, obj, old)
+		if err != nil || len(patch) == 0 || phase != Mutating || obj == nil {
+			return obj, err
+		}
+		shown, err := r.shown(obj)
+		if err != nil {
+			return nil, err
+		}
+		mutated, err := patched(shown, types.JSONPatchType, patch)
+		if err != nil {
+			return nil, apierrors.NewInternalError(fmt.Errorf("apply the admission webhook's patch: %w", err))
+		}
+		mutated.Object = asWritten(mutated.Object, shown.Object, obj.Object).(map[string]any)
+		return mutated, nil
+	})
 }
 
 // shown returns obj as admission sees it.
@@ -80,7 +95,7 @@ func (r *call) review(ctx context.Context, phase Phase, obj, old *unstructured.U
 	r.cluster.mu.Lock()
 	admit := r.cluster.admit
 	r.cluster.mu.Unlock()
-	if admit == nil || r.Subresource != "" {
+	if admit == nil {
 		return nil, nil
 	}
 	req, err := r.admissionRequest(obj, old)
@@ -100,7 +115,8 @@ func (r *call) review(ctx context.Context, phase Phase, obj, old *unstructured.U
 
 func (r *call) admissionRequest(obj, old *unstructured.Unstructured) (req *admissionv1.AdmissionRequest, err error) {
 	kind := metav1.GroupVersionKind(r.kind.gvk())
-	resource := metav1.GroupVersionResource(r.Resource)
+	resource := metav1.GroupVersionResource(r.kind.resource)
+	requestKind := metav1.GroupVersionKind(r.Resource.GroupVersion().WithKind(r.kind.name))
 	subject := cmp.Or(obj, old)
 	uids := counter{"admission", r.kind.key(r.Namespace, cmp.Or(subject.GetName(), subject.GetGenerateName()))}
 	if r.DryRun {
@@ -109,9 +125,9 @@ func (r *call) admissionRequest(obj, old *unstructured.Unstructured) (req *admis
 	req = &admissionv1.AdmissionRequest{
 		UID:             uidOf(r.cluster.draw(uids, false)),
 		Kind:            kind,
-		RequestKind:     &kind,
+		RequestKind:     &requestKind,
 		Resource:        resource,
-		RequestResource: &resource,
+		RequestResource: new(metav1.GroupVersionResource(r.Resource)),
 		Namespace:       r.Namespace,
 		Name:            subject.GetName(),
 		Operation:       admissionv1.Update,

@@ -33,7 +33,8 @@ const firstRevision = 100
 
 // Cluster is a simulated cluster. It is safe for concurrent use.
 type Cluster struct {
-	clock *clocktesting.FakeClock
+	clock     *clocktesting.FakeClock
+	converter Converter // nil without one
 
 	// mu guards all below, and the queues of the watchers. It is never held
 	// while a hook runs. Methods that need it held end in Locked.

@@ -64,13 +64,19 @@ func parseDefinition(crd *unstructured.Unstructured) (*definition, error) {
 		return nil, apierrors.NewInvalid(crd.GroupVersionKind().GroupKind(), crd.GetName(), errs)
 	}
 	d := &definition{resource: schema.GroupResource{Group: spec.Group, Resource: spec.Names.Plural}}
+	versions := map[string]*kind{}
 	for _, v := range spec.Versions {
+		versions[v.Name] = spec.kind(v)
 		if v.Storage {
 			d.storageVersion = v.Name
 		}
 		if v.Served {
-			d.kinds = append(d.kinds, spec.kind(v))
+			d.kinds = append(d.kinds, versions[v.Name])
 		}
+	}
+	for _, k := range versions {
+		k.versions = versions
+		k.storage = versions[d.storageVersion]
 	}
 	parsedDefinitions.Store(hash, d)
 	return d, nil

@@ -37,9 +37,12 @@ func (r *call) deleteOnce(ctx context.Context, opts metav1.DeleteOptions) error 
 			return r.conflict(errModified)
 		}
 	}
-	old := r.kind.view(stored)
+	old, err := c.view(r.kind, stored)
+	if err != nil {
+		return err
+	}
 	for _, phase := range []Phase{Mutating, Validating} {
-		if _, err := r.review(ctx, phase, nil, old); err != nil {
+		if _, err := r.admit(ctx, phase, nil, old); err != nil {
 			return err
 		}
 	}

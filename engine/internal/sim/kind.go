@@ -34,6 +34,10 @@ type kind struct {
 	selectable map[string]selectable // besides name and namespace
 	validName  validation.ValidateNameFunc
 	model      func() (*model, error)
+
+	// Set only for a custom resource: all of its CRD's versions by name, served or not, and the one that is stored.
+	versions map[string]*kind
+	storage  *kind
 }
 
 // withModel gives k a model that is built when first needed.
@@ -62,13 +66,6 @@ func (k *kind) serves(subresource string) bool {
 		return k.resource.GroupResource() == serviceAccounts
 	}
 	return false
-}
-
-// view returns a copy of a stored object in k's version.
-func (k *kind) view(stored *unstructured.Unstructured) *unstructured.Unstructured {
-	obj := stored.DeepCopy()
-	obj.SetAPIVersion(k.resource.GroupVersion().String())
-	return obj
 }
 
 func (k *kind) empty() *unstructured.Unstructured {

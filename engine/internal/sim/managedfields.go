@@ -21,18 +21,8 @@ import (
 
 func newModel(k *kind, mergeType typed.ParseableType) (*model, error) {
 	m := &model{kind: k, mergeType: mergeType, managers: map[string]*managedfields.FieldManager{}}
-	gv := k.resource.GroupVersion()
-	s := plainScheme{mergeType}
 	for _, subresource := range []string{"", "status", "scale"} {
-		ignored := fieldpath.NewSet()
-		switch {
-		case subresource == "status":
-			ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"), fieldpath.MakePathOrDie("spec"))
-		case k.is(hasStatus):
-			ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
-		}
-		reset := map[fieldpath.APIVersion]fieldpath.Filter{fieldpath.APIVersion(gv.String()): fieldpath.NewExcludeSetFilter(ignored)}
-		manager, err := managedfields.NewDefaultFieldManager(s, s, s, s, k.gvk(), gv, subresource, reset)
+		manager, err := newFieldManager(k, plainScheme{mergeType}, subresource)
 		if err != nil {
 			return nil, err
 		}
@@ -41,14 +31,39 @@ func newModel(k *kind, mergeType typed.ParseableType) (*model, error) {
 	return m, nil
 }
 
+// A fieldScheme is all that a field manager needs to know of objects.
+type fieldScheme interface {
+	managedfields.TypeConverter
+	runtime.ObjectConvertor
+	runtime.ObjectDefaulter
+	runtime.ObjectCreater
+}
+
+func newFieldManager(k *kind, s fieldScheme, subresource string) (*managedfields.FieldManager, error) {
+	ignored := fieldpath.NewSet()
+	switch {
+	case subresource == "status":
+		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("metadata"), fieldpath.MakePathOrDie("spec"))
+	case k.is(hasStatus):
+		ignored = fieldpath.NewSet(fieldpath.MakePathOrDie("status"))
+	}
+	gv := k.resource.GroupVersion()
+	reset := map[fieldpath.APIVersion]fieldpath.Filter{fieldpath.APIVersion(gv.String()): fieldpath.NewExcludeSetFilter(ignored)}
+	return managedfields.NewDefaultFieldManager(s, s, s, s, k.gvk(), gv, subresource, reset)
+}
+
 // trackUpdate returns obj, normalized, with the fields in which it differs from
 // old given to the caller.
 func (w *write) trackUpdate(old, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	if err := w.model.normalize(obj); err != nil {
 		return nil, err
 	}
+	manager, err := w.fieldManager()
+	if err != nil {
+		return nil, asStatus(err)
+	}
 	began := time.Now()
-	tracked, err := w.model.managers[w.Subresource].Update(old, obj, w.manager)
+	tracked, err := manager.Update(old, obj, w.manager)
 	if err == nil {
 		return w.restamp(tracked.(*unstructured.Unstructured), began), nil
 	}
@@ -62,8 +77,12 @@ func (w *write) trackUpdate(old, obj *unstructured.Unstructured) (*unstructured.
 
 // trackApply returns the normalized result of applying intent to old.
 func (w *write) trackApply(old, intent *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	manager, err := w.fieldManager()
+	if err != nil {
+		return nil, asStatus(err)
+	}
 	began := time.Now()
-	merged, err := w.model.managers[w.Subresource].Apply(old.DeepCopy(), intent, w.manager, w.force)
+	merged, err := manager.Apply(old.DeepCopy(), intent, w.manager, w.force)
 	if err != nil {
 		return nil, asStatus(err)
 	}

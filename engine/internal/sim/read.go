@@ -12,15 +12,19 @@ func (r *call) get() (*unstructured.Unstructured, error) {
 	if stored == nil {
 		return nil, r.notFound()
 	}
-	return r.reply(stored), nil
+	return r.reply(stored)
 }
 
 // reply returns a copy of obj in the shape that the request asked for.
-func (r *call) reply(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	if r.Subresource == "scale" {
-		return r.kind.scaleOf(obj)
+func (r *call) reply(stored *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	obj, err := r.cluster.view(r.kind, stored)
+	if err != nil {
+		return nil, err
 	}
-	return Respell(r.kind.view(obj))
+	if r.Subresource == "scale" {
+		return r.kind.scaleOf(obj), nil
+	}
+	return Respell(obj), nil
 }
 
 func (r *call) list(opts metav1.ListOptions) (*unstructured.UnstructuredList, error) {
@@ -35,8 +39,12 @@ func (r *call) list(opts metav1.ListOptions) (*unstructured.UnstructuredList, er
 	objs := c.tableLocked(r.Resource.GroupResource()).matching(sel)
 	c.mu.Unlock()
 
-	for _, obj := range objs {
-		list.Items = append(list.Items, *Respell(r.kind.view(obj)))
+	for _, stored := range objs {
+		obj, err := r.reply(stored)
+		if err != nil {
+			return nil, err
+		}
+		list.Items = append(list.Items, *obj)
 	}
 	return list, nil
 }

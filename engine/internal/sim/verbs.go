@@ -61,7 +61,10 @@ func (r *call) patch(ctx context.Context, pt types.PatchType, patch []byte, opts
 	return w.modify(ctx, func(old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		base := old
 		if w.Subresource == "scale" || pt == types.JSONPatchType {
-			base = w.reply(old)
+			var err error
+			if base, err = w.reply(old); err != nil {
+				return nil, err
+			}
 		}
 		obj, err := patched(base, pt, patch)
 		if err != nil {

@@ -204,7 +204,11 @@ func (w *watcher) deliver(ctx context.Context) {
 	for {
 		events, final := w.take()
 		for _, e := range events {
-			obj := Respell(w.kind.view(e.stored))
+			obj, err := w.cluster.view(w.kind, e.stored)
+			if err != nil {
+				return // the list that follows reports it
+			}
+			obj = Respell(obj)
 			obj.SetResourceVersion(formatRevision(e.revision))
 			select {
 			case w.result <- watch.Event{Type: e.eventType, Object: obj}:

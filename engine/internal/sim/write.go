@@ -59,7 +59,10 @@ func (w *write) modifyOnce(ctx context.Context, edit edit) (*unstructured.Unstru
 		}
 		return w.insert(ctx, obj)
 	}
-	old := w.kind.view(stored)
+	old, err := w.cluster.view(w.kind, stored)
+	if err != nil {
+		return nil, err
+	}
 	if err := w.model.normalize(old); err != nil {
 		return nil, err
 	}
@@ -119,6 +122,10 @@ func (w *write) insert(ctx context.Context, obj *unstructured.Unstructured) (*un
 	if err != nil {
 		return nil, err
 	}
+	obj, err = w.forStorage(obj)
+	if err != nil {
+		return nil, err
+	}
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -129,7 +136,7 @@ func (w *write) insert(ctx context.Context, obj *unstructured.Unstructured) (*un
 	if !w.DryRun {
 		c.commitLocked(w.key(), obj, d)
 	}
-	return w.reply(obj), nil
+	return w.reply(obj)
 }
 
 // checkRoomLocked refuses a new object that has nowhere to go.
@@ -169,6 +176,10 @@ func (w *write) replace(ctx context.Context, stored, old, obj *unstructured.Unst
 		return nil, err
 	}
 	same := unchanged(obj, old)
+	obj, err = w.forStorage(obj)
+	if err != nil {
+		return nil, err
+	}
 
 	c := w.cluster
 	c.mu.Lock()
@@ -181,7 +192,7 @@ func (w *write) replace(ctx context.Context, stored, old, obj *unstructured.Unst
 	case !w.DryRun:
 		c.commitLocked(w.key(), obj, d)
 	}
-	return w.reply(obj), nil
+	return w.reply(obj)
 }
 
 // inherit returns obj with what this request cannot change taken from old.
@@ -242,7 +253,7 @@ func (w *write) check(ctx context.Context, obj, old *unstructured.Unstructured) 
 			d.establish(obj)
 		}
 	}
-	_, err = w.review(ctx, Validating, obj, old)
+	_, err = w.admit(ctx, Validating, obj, old)
 	return d, err
 }
 
