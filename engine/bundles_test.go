@@ -12,16 +12,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/rules"
 )
 
-// countLists returns a function that gives the resources that have been listed since its last call.
+// countLists returns a function that gives the resources that have been listed since its last call, the ledger aside.
 func (f *fixture) countLists() func() []string {
 	var mu sync.Mutex
 	var listed []string
 	f.Intercept(func(r engine.Request) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if r.Verb == "list" {
+		if r.Verb == "list" && r.Namespace != rules.DefaultNamespace {
 			listed = append(listed, r.Resource)
 		}
 		return nil

@@ -124,14 +124,14 @@ func TestChildThatIsFirstSeenAfterItsParentHasGoneIsDeleted(t *testing.T) {
 	f.wantAll("ConfigMap")
 }
 
-func TestNamesakeOfAParentGetsItsOwnChild(t *testing.T) {
+func TestNamesakeOfAParentThatWasSeenToGoGetsItsOwnChild(t *testing.T) {
 	f := start(t, looseChild)
 	f.put("App/a", "")
 	old := f.get("ConfigMap/other/a").GetUID()
-	f.Stop()
+	deliver := f.hold(apps)
 	f.remove("App/a")
 	f.put("App/a", "")
-	f.must(f.Restart())
+	deliver()
 	if f.get("ConfigMap/other/a").GetUID() == old {
 		t.Error("the new App has the child of the old one")
 	}

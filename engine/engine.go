@@ -3,18 +3,13 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
-	"os"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
@@ -22,112 +17,83 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/controller"
-	"github.com/operon-dev/operon/engine/internal/ledger"
+	"github.com/operon-dev/operon/engine/internal/director"
+	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/mount"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/engine/internal/webhook"
 	"github.com/operon-dev/operon/engine/internal/world"
-	"github.com/operon-dev/operon/rules"
 )
 
-// Options configure an Engine. The zero value of each is a usable default.
-type Options struct {
-	// Rules are the paths of bundles, as rules.Read takes them. They and
-	// ParamFiles are reloaded when they change. Set has BUNDLE.name=value items.
-	Rules, ParamFiles, Set []string
-
-	// Namespace is operon's own, and Name that of the installation. Its Lease, ledger and webhooks are named after it.
-	Namespace, Name string
-	// WatchNamespaces confines every watch that names no namespace itself.
-	WatchNamespaces []string
-	LeaderElect     bool
-	Workers         int
-
-	// WebhookURL is how the API server reaches an operon outside the cluster.
-	// WebhookCertDir holds a mounted certificate; without it operon makes its own.
-	WebhookURL, WebhookAddr, WebhookCertDir string
-
-	Version string
-	Log     *zap.Logger
-	Metrics prometheus.Registerer
-}
-
-func (o Options) withDefaults() Options {
-	o.Namespace, o.Name = cmp.Or(o.Namespace, rules.DefaultNamespace), cmp.Or(o.Name, "operon")
-	o.Workers, o.Log = max(cmp.Or(o.Workers, 16), 1), cmp.Or(o.Log, zap.NewNop())
-	return o
-}
-
-func (o Options) ledger(host *cluster.Cluster) ledger.Ledger {
-	return ledger.Ledger{Client: host.Client, Namespace: o.Namespace, Name: o.Name + "-ledger"}
-}
-
-func (o Options) webhook(host *cluster.Cluster) webhook.Options {
-	return webhook.Options{
-		Client: host.Client, Namespace: o.Namespace, Name: o.Name, Log: o.Log, Clock: clock.RealClock{},
-		URL: o.WebhookURL, Addr: o.WebhookAddr, CertDir: o.WebhookCertDir,
-	}
-}
+// finalizerGrace is how long a finalizer stays on that a new revision has no use for, in case its files are being copied one by one.
+const finalizerGrace = 15 * time.Second
 
 // Engine is the controller.
 type Engine struct {
 	options    Options
 	config     *rest.Config
 	host       *cluster.Cluster
+	lease      *lease
 	controller *controller.Controller
+	director   *director.Director
 	webhook    *webhook.Server
 	loader     *loader
 	stopCaches context.CancelFunc
 
-	started, ready atomic.Bool
+	// starting says what the start still waits for, or is nil once the files have been read.
+	starting atomic.Pointer[error]
+	ready    atomic.Bool
 }
 
 // New returns an engine for a cluster. It makes no request.
 func New(config *rest.Config, o Options) (*Engine, error) {
 	o = o.withDefaults()
+	if err := o.check(); err != nil {
+		return nil, err
+	}
 	host, err := cluster.Connect(config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the cluster: %w", err)
 	}
-	e := &Engine{options: o, config: config, host: host, webhook: webhook.New(o.webhook(host))}
-	var caches context.Context
-	caches, e.stopCaches = context.WithCancel(context.Background())
-	e.controller = controller.New(controller.Config{
-		World:  &world.World{Host: host, Pool: watch.NewPool(caches, o.Log, time.Now), Namespaces: o.WatchNamespaces, Connect: cluster.Connect, Random: rand.Text},
-		Ledger: o.ledger(host), Clock: clock.RealClock{}, Log: o.Log, Metrics: controller.NewMetrics(o.Metrics), Workers: o.Workers, Hooks: e.webhook,
-	})
-	e.loader = &loader{options: o, constants: constants(o), controller: e.controller, folders: map[string]*folder{}}
-	return e, e.loader.checkPaths()
-}
+	writer := cluster.NewWriter()
+	client := writer.Client(host)
+	caches, stopCaches := context.WithCancel(context.Background())
+	e := &Engine{options: o, config: config, host: host, lease: &lease{isUncontested: !o.LeaderElect}, webhook: webhook.New(o.webhook(client)), stopCaches: stopCaches}
+	e.starting.Store(new(errors.New("the cluster has not answered yet")))
 
-// constants returns what bundles read as the variable operon.
-func constants(o Options) rules.Options {
-	c := rules.Options{Namespace: o.Namespace, Version: o.Version}
-	if host, port := os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"); host != "" && port != "" {
-		ca, _ := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/ca.crt") // a pod need not mount one
-		c.Server, c.CACert = "https://"+net.JoinHostPort(host, port), string(ca)
+	pool := watch.NewPool(caches, o.Log, time.Now)
+	w := &world.World{Host: host, Pool: pool, Namespaces: o.WatchNamespaces, Connect: cluster.Connect, Installation: o.installation(), Random: rand.Text}
+	outlet := &gate.Outlet{Writer: writer, Pool: pool, Lease: e.lease.isHeld}
+	metrics := controller.NewMetrics(o.Metrics)
+	e.controller = controller.New(controller.Config{
+		World: w, Outlet: outlet, Ledger: o.ledger(client), Periods: o.store(client).Periods, Hooks: e.webhook,
+		Clock: clock.RealClock{}, Log: o.Log, Metrics: metrics, Workers: o.Workers, FinalizerGrace: finalizerGrace,
+		Changed: func(bundle string) { e.director.Changed(bundle) },
+	})
+	e.director = director.New(director.Config{
+		Controller: e.controller, World: w, Outlet: outlet, Ledger: o.ledger(client), Store: o.store(client),
+		Clock: clock.RealClock{}, Log: o.Log, Constants: constants(o), Immediate: o.Rollout == Immediate, Deadline: o.RolloutDeadline,
+	})
+	if o.Metrics != nil {
+		o.Metrics.MustRegister(e.director)
 	}
-	if build, ok := debug.ReadBuildInfo(); ok {
-		for _, setting := range build.Settings {
-			switch setting.Key {
-			case "vcs.revision":
-				c.Commit = setting.Value
-			case "vcs.time":
-				c.BuildDate = setting.Value
-			}
-		}
-	}
-	return c
+	e.loader = &loader{options: o, constants: constants(o), metrics: metrics, controller: e.controller, director: e.director}
+	return e, e.loader.checkPaths()
 }
 
 // Run works until ctx ends, and then stops cleanly. It may be called once.
 func (e *Engine) Run(ctx context.Context) error {
 	defer e.stopCaches()
-	if !e.awaitCluster(ctx) {
+	discover := func(ctx context.Context) error {
+		_, err := e.host.Refresh(ctx)
+		return err
+	}
+	if !e.persist(ctx, "cannot reach the cluster", discover) || !e.persist(ctx, "cannot read the bundles' state", e.director.Start) {
 		return nil
 	}
+	defer e.director.Close()
 	e.loader.reload(ctx)
-	e.started.Store(true)
+	e.starting.Store(nil)
 
 	group, ctx := errgroup.WithContext(ctx)
 	// The passes that finish during a stop may need admission, and must keep the Lease.
@@ -135,9 +101,9 @@ func (e *Engine) Run(ctx context.Context) error {
 	working, stopWorking := context.WithCancelCause(ctx)
 	defer stopWorking(nil)
 	if e.options.LeaderElect {
-		group.Go(func() error { return e.lead(serving, func() { stopWorking(controller.ErrAbandon) }) })
+		group.Go(func() error { return e.elect(serving, func() { stopWorking(controller.ErrAbandon) }) })
 	} else {
-		e.controller.Lead()
+		e.lead()
 	}
 	group.Go(func() error {
 		defer stopServing()
@@ -155,17 +121,22 @@ func (e *Engine) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-// discoveryPeriod is how soon a CRD that comes or goes is noticed. Asking costs next to nothing while none does.
+// lead starts what only one replica does.
+func (e *Engine) lead() { e.director.Lead() }
+
+// discoveryPeriod is how often the cluster is asked for CRDs that have come or gone. Asking costs next to nothing while none has.
 const discoveryPeriod = time.Second
 
-func (e *Engine) awaitCluster(ctx context.Context) bool {
+// persist tries a step of the start until it works. It gives false if ctx ends first.
+func (e *Engine) persist(ctx context.Context, trouble string, try func(context.Context) error) bool {
 	for tries := 0; ctx.Err() == nil; tries++ {
-		_, err := e.host.Refresh(ctx)
+		err := try(ctx)
 		if err == nil {
 			return true
 		}
+		e.starting.Store(new(fmt.Errorf("%s: %w", trouble, err)))
 		if tries%30 == 0 && ctx.Err() == nil {
-			e.options.Log.Warn("cannot reach the cluster; trying again", zap.String("server", e.config.Host), zap.Error(err))
+			e.options.Log.Warn(trouble+"; trying again", zap.String("server", e.config.Host), zap.Error(err))
 		}
 		sleep(ctx, discoveryPeriod)
 	}
@@ -173,18 +144,20 @@ func (e *Engine) awaitCluster(ctx context.Context) bool {
 }
 
 func (e *Engine) followDiscovery(ctx context.Context) {
-	for failing := false; sleep(ctx, discoveryPeriod); {
+	isFailing := false
+	for sleep(ctx, discoveryPeriod) {
 		changed, err := e.host.Refresh(ctx)
 		if changed {
-			e.controller.Rebind()
+			e.controller.Rediscovered()
 		}
-		if err != nil && !failing && ctx.Err() == nil {
+		if err != nil && !isFailing && ctx.Err() == nil {
 			e.options.Log.Warn("cannot reach the cluster; trying again", zap.Error(err))
 		}
-		failing = err != nil
+		isFailing = err != nil
 	}
 }
 
+// sleep gives false if ctx ends first.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
@@ -194,21 +167,27 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
+// Healthy says why the engine has to be restarted, or is nil.
+func (e *Engine) Healthy() error { return e.controller.Healthy() }
+
 // Ready is nil once the bundles are loaded, their caches have synced or missed
 // their deadline, and admission is in force. Until then it says what is awaited.
 func (e *Engine) Ready() error {
 	if e.ready.Load() {
 		return nil
 	}
-	if !e.started.Load() {
-		return errors.New("the cluster has not answered yet")
+	if starting := e.starting.Load(); starting != nil {
+		return *starting
+	}
+	if err := e.director.Starting(); err != nil {
+		return err
 	}
 	if err := e.controller.Starting(); err != nil {
 		return err
 	}
 	// One bundle's trouble is not another's, but a replica in which nothing works is not ready.
 	if running, err := e.controller.Running(); running == 0 {
-		if err := errors.Join(err, e.loader.errors()); err != nil {
+		if err := errors.Join(err, e.director.Err()); err != nil {
 			return err
 		}
 	}

@@ -70,7 +70,7 @@ ConfigMap/own:
   manager: operon
 Secret/marked:
   annotations:
-    claim.operon.dev/fb585d591e515b60: '{"v":1,"rule":"test/app","step":"pin","parent":"App/default/a","uid":"u-1","hash":"7d16083149515ac3","mark":true}'
+    claim.operon.dev/fb585d591e515b60: '{"v":1,"rule":"test/app","step":"pin","parent":"App/default/a","uid":"u-1","hash":"7d16083149515ac3","mark":true,"by":"2a456e2d5c79da51"}'
   labels:
     bundle.operon.dev/test: ""
     used: "true"

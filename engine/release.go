@@ -7,20 +7,23 @@ import (
 	"slices"
 	"time"
 
-	"go.uber.org/zap"
 	"k8s.io/client-go/rest"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/ledger"
-	"github.com/operon-dev/operon/engine/internal/pass"
+	"github.com/operon-dev/operon/engine/internal/retire"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/engine/internal/webhook"
 	"github.com/operon-dev/operon/engine/internal/world"
 )
 
-// Release takes a retired bundle's webhooks, finalizers and marks off a
-// cluster, and its entry out of the ledger. Its children stay. It needs none
-// of the bundle's files, and can be repeated.
+// replicasNotice is how long the replicas are given to see that a bundle's state is gone, and to stop tending its webhooks.
+const replicasNotice = 2 * time.Second
+
+// Release takes a retired bundle's webhooks, finalizers and marks off a cluster, and
+// deletes all that the installation keeps of it. Its children stay. It needs none
+// of the bundle's files, and can be repeated. It logs what it has done.
 func Release(ctx context.Context, config *rest.Config, o Options, bundle string) error {
 	o = o.withDefaults()
 	host, err := cluster.Connect(config)
@@ -30,32 +33,59 @@ func Release(ctx context.Context, config *rest.Config, o Options, bundle string)
 	if err != nil {
 		return fmt.Errorf("connect to the cluster: %w", err)
 	}
-	// Webhooks go first: with nothing behind them they would refuse the writes that follow.
-	if err := webhook.Remove(ctx, o.webhook(host), bundle); err != nil {
-		return err
-	}
-	return releaseRules(ctx, &world.World{Host: host, Pool: watch.NewPool(ctx, o.Log, time.Now), Namespaces: o.WatchNamespaces, Connect: cluster.Connect}, o, bundle)
-}
+	ctx, stopCaches := context.WithCancel(ctx)
+	defer stopCaches()
+	writer := cluster.NewWriter()
+	client := writer.Client(host)
 
-func releaseRules(ctx context.Context, w *world.World, o Options, bundle string) error {
-	book := o.ledger(w.Host)
-	entries, err := book.Read(ctx, bundle)
-	if err != nil || len(entries) == 0 {
-		if err == nil {
-			o.Log.Warn(fmt.Sprintf("%s has nothing of the bundle %q; if it has run, check the names and the namespace", book, bundle))
-		}
+	kept := o.store(client)
+	state, err := kept.State(ctx, bundle)
+	hadState := state != nil || err != nil // one that cannot be read is deleted all the same
+	if err := kept.Forget(ctx, bundle); err != nil {
 		return err
 	}
-	reader := watch.NewReader(func() {})
-	defer reader.Close()
-	reads := w.Bind(nil).Reads(ctx, reader, nil, time.Now())
-	for _, entry := range slices.DeleteFunc(entries, ledger.Webhooks.SameRule) {
-		writes := 0
-		err = errors.Join(err, pass.Retire(ctx, reads, bundle, entry, func(string) { writes++ }))
-		o.Log.Info("released", zap.String("rule", entry.Rule), zap.Int("writes", writes))
+	if hadState {
+		o.Log.Info("deleted its state and its stored revisions")
+		sleep(ctx, replicasNotice)
 	}
+	// Webhooks go next: with nothing behind them they would refuse the writes that follow.
+	if err := webhook.Remove(ctx, o.webhook(client), bundle); err != nil {
+		return err
+	}
+
+	book := o.ledger(client)
+	page, err := book.Read(ctx, bundle)
 	if err != nil {
 		return err
 	}
+	if len(page) == 0 && !hadState {
+		o.Log.Warn(fmt.Sprintf("the installation %q in the namespace %s has nothing of the bundle %q; if it has run, check the names", o.Name, o.Namespace, bundle))
+	}
+	pool := watch.NewPool(ctx, o.Log, time.Now)
+	retiring := retire.Options{
+		World:  &world.World{Host: host, Pool: pool, Namespaces: o.WatchNamespaces, Connect: cluster.Connect, Installation: o.installation()},
+		Outlet: &gate.Outlet{Writer: writer, Pool: pool, Lease: func() bool { return true }},
+		Log:    o.Log, Count: func(string) {}, Bundle: bundle,
+	}
+	if err := releaseRules(ctx, retiring, page); err != nil || len(page) == 0 {
+		return err
+	}
 	return book.Write(ctx, bundle, nil)
+}
+
+func releaseRules(ctx context.Context, o retire.Options, page ledger.Page) error {
+	if slices.ContainsFunc(page, ledger.Webhooks.SameRule) {
+		o.Log.Info("deleted its webhook configurations")
+	}
+	var errs []error
+	for _, entry := range page {
+		if entry.SameRule(ledger.Webhooks) {
+			continue
+		}
+		o.Entry = entry
+		tally, err := retire.Rule(ctx, o)
+		errs = append(errs, err)
+		o.Log.Info(fmt.Sprintf("rule %q: took its finalizer off %d objects, and its marks off %d; its children stay", entry.Rule, tally.Finalizers, tally.Marks))
+	}
+	return errors.Join(errs...)
 }

@@ -8,38 +8,46 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/operon-dev/operon/engine/internal/controller"
+	"github.com/operon-dev/operon/engine/internal/director"
+	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/rules"
 )
 
-// absenceGrace is how long a bundle goes on running once its files are gone, in case they are only being replaced.
-const absenceGrace = 30 * time.Second
-
-// loader turns the files into bundles, again whenever they change.
+// loader turns the files into bundles, again whenever they change, and hands them to the director.
 type loader struct {
 	options    Options
 	constants  rules.Options
+	metrics    *controller.Metrics
 	controller *controller.Controller
+	director   *director.Director
 
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the rest, and makes reloads take turns
 	folders map[string]*folder
-	warned  string // about parameters that no bundle takes
+	// warned is the last warning about parameters that no bundle takes.
+	warned string
 }
 
 // folder is what is known of one bundle's path.
 type folder struct {
-	tried   string        // identifies the files and parameters of the last try
-	running *rules.Bundle // the last version that loaded
-	label   string        // its name in metrics
-	err     error
-	seen    time.Time
+	// hash identifies the files, and declared is the name that they give, if any.
+	hash, declared string
+	// tried identifies all that the last load depended on. It gave loaded or loadErr.
+	tried   string
+	loaded  *rules.Bundle
+	loadErr error
+	// last is the last revision that the director was given, and err why it has been given no newer one.
+	last *rules.Bundle
+	err  error
+	// name is the one that the director and the metrics know it by.
+	name string
 }
 
 // checkPaths finds the mistakes on a command line, which no later edit would mend.
@@ -47,7 +55,7 @@ func (l *loader) checkPaths() error {
 	var errs []error
 	for _, path := range l.options.Rules {
 		for _, f := range rules.Read(path) {
-			if _, missing := os.Stat(path); f.Path == path && f.Err != nil && (missing != nil || !isDir(path)) {
+			if f.Path == path && f.Err != nil && !isDir(path) {
 				errs = append(errs, f.Err)
 			}
 		}
@@ -77,107 +85,161 @@ func (l *loader) paths() []string {
 func (l *loader) reload(ctx context.Context) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now, options := time.Now(), l.constants
 	params, paramsHash, paramsErr := rules.ReadParams(l.options.ParamFiles, l.options.Set)
+	read := l.read()
+	options := l.constants
 	options.Params = params
+	options.Bundles = l.names()
 
-	var read []rules.Folder
-	for _, path := range l.options.Rules {
-		for _, f := range rules.Read(path) {
-			if l.folders[f.Path] == nil {
-				l.folders[f.Path] = &folder{}
-			}
-			read = append(read, f)
-			for known, state := range l.folders {
-				// What lies in a folder that cannot be read is not known to be gone.
-				if known == f.Path || f.Err != nil && strings.HasPrefix(known, filepath.Clean(f.Path)+string(filepath.Separator)) {
-					state.seen = now
-				}
-			}
-		}
-	}
+	var all []director.Files
 	for _, f := range read {
+		state := l.folders[f.Path]
 		f.Err = cmp.Or(f.Err, paramsErr)
-		if state, try := l.folders[f.Path], fmt.Sprint(f.Hash(), paramsHash, f.Err); state.tried != try {
+		if try := fmt.Sprint(state.hash, paramsHash, options.Bundles, f.Err); state.tried != try {
 			state.tried = try
-			l.load(ctx, f, options, now)
+			state.loaded, state.loadErr = f.Load(options)
 		}
+		name, nameErr := l.nameOf(f.Path, all)
+		all = append(all, l.report(ctx, f.Path, name, cmp.Or(state.loadErr, nameErr)))
 	}
-	l.dropAbsent(now)
+	l.director.SetFiles(all)
 	l.warnOfUnused(params)
 }
 
-func (l *loader) load(ctx context.Context, f rules.Folder, options rules.Options, now time.Time) {
-	state, metrics := l.folders[f.Path], l.controller.Metrics
-	bundle, err := f.Load(options)
-	if err == nil {
-		if err = l.takeName(f.Path, bundle.Name, now); err != nil {
-			state.tried = "" // the other folder may go
+// read reads every folder, and forgets those that are gone. The folders that have a revision come first.
+func (l *loader) read() (read []rules.Folder) {
+	for _, path := range l.options.Rules {
+		for _, f := range rules.Read(path) {
+			read = append(read, l.withContents(f)...)
 		}
+	}
+	present := map[string]*folder{}
+	read = slices.DeleteFunc(read, func(f rules.Folder) bool {
+		isRepeat := present[f.Path] != nil
+		present[f.Path] = cmp.Or(l.folders[f.Path], &folder{})
+		return isRepeat
+	})
+	for path, state := range l.folders {
+		if present[path] == nil {
+			l.metrics.LoadErrors.DeleteLabelValues(state.name)
+		}
+	}
+	l.folders = present
+	for _, f := range read {
+		if state, hash := l.folders[f.Path], f.Hash(); state.hash != hash {
+			state.hash = hash
+			state.declared = f.Name()
+		}
+	}
+	hasNone := func(f rules.Folder) bool { return l.folders[f.Path].last == nil }
+	return slices.Concat(slices.DeleteFunc(slices.Clone(read), hasNone), slices.DeleteFunc(read, func(f rules.Folder) bool { return !hasNone(f) }))
+}
+
+// withContents returns a folder, or if it cannot be read the folders that were in it: they are not known to be gone.
+func (l *loader) withContents(f rules.Folder) (folders []rules.Folder) {
+	for _, known := range slices.Sorted(maps.Keys(l.folders)) {
+		if f.Err != nil && strings.HasPrefix(known, filepath.Clean(f.Path)+string(filepath.Separator)) {
+			folders = append(folders, rules.Folder{Path: known, Err: f.Err})
+		}
+	}
+	if len(folders) == 0 {
+		return []rules.Folder{f}
+	}
+	return folders
+}
+
+// names returns the names of the bundles that run together.
+func (l *loader) names() (names []string) {
+	for path, state := range l.folders {
+		names = append(names, cmp.Or(state.declared, l.knownName(path)))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+var (
+	bundleName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?$`)
+	notInName  = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// knownName returns the name of the bundle at a path, also if its files are too broken to give it, or "".
+func (l *loader) knownName(path string) string {
+	state := l.folders[path]
+	switch {
+	case state.loaded != nil:
+		return state.loaded.Name
+	case state.last != nil:
+		return state.last.Name
+	case bundleName.MatchString(state.declared):
+		return state.declared
+	}
+	return l.director.StoredName(path)
+}
+
+// nameOf returns a name for the bundle at a path that none of the others has. The error says that it is not the bundle's own.
+func (l *loader) nameOf(path string, others []director.Files) (name string, err error) {
+	holder := func(name string) int {
+		return slices.IndexFunc(others, func(f director.Files) bool { return f.Name == name })
+	}
+	name = l.knownName(path)
+	if i := holder(name); i >= 0 {
+		err = fmt.Errorf("%s: the bundle %q is loaded from %s already; remove or rename one", path, name, others[i].Path)
+	} else if name != "" {
+		return name, nil
+	}
+	base := notInName.ReplaceAllString(strings.ToLower(filepath.Base(path)), "-")
+	base = cmp.Or(strings.Trim(fmt.Sprintf("%.36s", base), "-"), "bundle")
+	name = base
+	for n := 2; holder(name) >= 0 || slices.Contains(l.names(), name); n++ {
+		name = fmt.Sprint(base, "-", n)
+	}
+	return name, err
+}
+
+// report tells the log, the metrics and the cluster what is news about a folder, and returns what the director is to know.
+func (l *loader) report(ctx context.Context, path, name string, err error) director.Files {
+	state := l.folders[path]
+	log := l.options.Log.With(zap.String("bundle", name))
+	if state.name != name {
+		l.metrics.LoadErrors.DeleteLabelValues(state.name)
+		state.name = name
 	}
 	if err != nil {
-		if state.label = cmp.Or(state.label, filepath.Base(f.Path)); state.err == nil || state.tried != "" {
-			metrics.Reloads.WithLabelValues(state.label, "error").Inc()
-			metrics.LoadErrors.WithLabelValues(state.label).Set(1)
-			l.options.Log.Error("the bundle does not load; any earlier version goes on", zap.String("bundle", state.label), zap.Error(err))
-			l.controller.Warn(ctx, state.label, "LoadFailed", err.Error())
+		l.metrics.LoadErrors.WithLabelValues(name).Set(1)
+		if state.err == nil || state.err.Error() != err.Error() {
+			state.err = &loadError{err}
+			l.metrics.Reloads.WithLabelValues(name, "error").Inc()
+			log.Error("the bundle does not load; any earlier version goes on", zap.Error(err))
+			l.controller.Tell(ctx, name, plan.Event{Warning: true, Reason: "LoadFailed", Message: err.Error()})
 		}
-		state.err = err
-		return
+		return director.Files{Name: name, Path: path, Err: state.err}
 	}
 
-	last := state.running
-	metrics.LoadErrors.DeleteLabelValues(state.label)
-	metrics.LoadErrors.WithLabelValues(bundle.Name).Set(0)
-	if state.label, state.err = bundle.Name, nil; last != nil && last.Revision == bundle.Revision {
-		return
+	l.metrics.LoadErrors.WithLabelValues(name).Set(0)
+	if state.err != nil {
+		state.err = nil
+		log.Info("the bundle loads again", zap.String("revision", state.loaded.Revision))
 	}
-	if last != nil && last.Name != bundle.Name {
-		l.unload(last.Name)
+	if state.last == nil || state.last.Revision != state.loaded.Revision {
+		state.last = state.loaded
+		l.metrics.Reloads.WithLabelValues(name, "success").Inc()
 	}
-	state.running = bundle
-	metrics.Reloads.WithLabelValues(bundle.Name, "success").Inc()
-	l.controller.Load(bundle)
+	return director.Files{Name: name, Path: path, Bundle: state.last}
 }
 
-// takeName makes sure that no other folder has a bundle's name, unless the bundle has moved from there.
-func (l *loader) takeName(path, name string, now time.Time) error {
-	for other, state := range l.folders {
-		if other == path || state.running == nil || state.running.Name != name {
-			continue
-		}
-		if state.seen.Equal(now) {
-			return fmt.Errorf("%s: the bundle %q is loaded from %s already; remove or rename one", path, name, other)
-		}
-		delete(l.folders, other)
-	}
-	return nil
-}
+// loadError makes any error comparable, so that the director can tell whether it is news.
+type loadError struct{ cause error }
 
-func (l *loader) dropAbsent(now time.Time) {
-	maps.DeleteFunc(l.folders, func(_ string, state *folder) bool {
-		if state.seen.Equal(now) || state.running != nil && now.Sub(state.seen) < absenceGrace {
-			return false
-		}
-		if l.controller.Metrics.LoadErrors.DeleteLabelValues(state.label); state.running != nil {
-			l.unload(state.running.Name)
-		}
-		return true
-	})
-}
-
-func (l *loader) unload(name string) {
-	l.options.Log.Warn("the bundle is gone and has stopped; its finalizers and webhooks stay until you run: operon release "+name, zap.String("bundle", name))
-	l.controller.Unload(name)
-}
+func (e *loadError) Error() string { return e.cause.Error() }
+func (e *loadError) Unwrap() error { return e.cause }
 
 func (l *loader) warnOfUnused(params rules.Params) {
 	var names []string
 	for _, state := range l.folders {
 		if state.err != nil {
-			return // its name is not known
+			return // its name may not be known
 		}
-		names = append(names, state.label)
+		names = append(names, state.name)
 	}
 	message := ""
 	if len(names) == 0 {
@@ -189,14 +251,4 @@ func (l *loader) warnOfUnused(params rules.Params) {
 		l.options.Log.Warn(message)
 	}
 	l.warned = message
-}
-
-// errors returns why the bundles that do not load do not.
-func (l *loader) errors() (err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, path := range slices.Sorted(maps.Keys(l.folders)) {
-		err = errors.Join(err, l.folders[path].err)
-	}
-	return err
 }

@@ -57,9 +57,9 @@ func stepReports(steps []pass.StepReport) (reports []StepReport) {
 	for _, s := range steps {
 		report := StepReport{
 			Name: s.Step.Name, Verb: s.Step.Verb, Pos: s.Step.Pos,
-			State: string(s.State), Reason: s.Reason, Message: s.Message, Reads: s.Reads, Steps: stepReports(s.Steps),
+			State: string(s.Outcome.State), Reason: s.Outcome.Reason, Message: s.Outcome.Message, Reads: s.Reads, Steps: stepReports(s.Steps),
 		}
-		for _, r := range s.Results {
+		for _, r := range s.Outcome.Results {
 			report.Items = append(report.Items, ItemReport{refOf(r.Ref), string(r.Action), string(r.State), r.Message})
 		}
 		reports = append(reports, report)

@@ -16,6 +16,8 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/controller"
+	"github.com/operon-dev/operon/engine/internal/director"
+	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/plan"
@@ -37,6 +39,9 @@ type SimulationOptions struct {
 	Deliver bool
 	// Observe is given the report of every pass.
 	Observe func(Report)
+	// Guarded has Load go the way that new files do under operon run: through the state that is
+	// kept in the cluster, a rehearsal and waves. Without it, what is loaded runs at once.
+	Guarded bool
 }
 
 // Simulation is the real engine on in-memory clusters behind client-go's fake
@@ -49,7 +54,12 @@ type Simulation struct {
 	bundles []*rules.Bundle
 	random  atomic.Int64
 
-	controller *controller.Controller // nil while stopped
+	periods keptPeriods
+
+	// These are nil while operon is stopped, and director unless the simulation is guarded.
+	controller *controller.Controller
+	director   *director.Director
+	live       *world.World
 	stop       func(cause error)
 
 	mu       sync.Mutex
@@ -67,7 +77,8 @@ type Record struct {
 
 // NewSimulation returns a simulation in which nothing runs until Load. It needs one Close.
 func NewSimulation(o SimulationOptions) *Simulation {
-	o.Log, o.Namespace = cmp.Or(o.Log, zap.NewNop()), cmp.Or(o.Namespace, rules.DefaultNamespace)
+	o.Log = cmp.Or(o.Log, zap.NewNop())
+	o.Namespace = cmp.Or(o.Namespace, rules.DefaultNamespace)
 	s := &Simulation{options: o, clusters: map[string]*SimulatedCluster{}, behind: map[*cluster.Cluster]*SimulatedCluster{}}
 	s.hooks.namespace = o.Namespace
 	s.host = s.newCluster("")
@@ -93,19 +104,20 @@ func (s *Simulation) Load(bundles ...*rules.Bundle) error {
 		}
 	}
 	old := s.bundles
-	if s.bundles = bundles; s.controller == nil {
-		s.start()
+	s.bundles = bundles
+	if s.controller == nil {
+		if err := s.start(); err != nil {
+			s.Stop()
+			return err
+		}
 	}
 	if err := s.discover(); err != nil {
 		return err
 	}
-	for _, b := range old {
-		if !slices.ContainsFunc(bundles, func(next *rules.Bundle) bool { return next.Name == b.Name }) {
-			s.controller.Unload(b.Name)
-		}
-	}
-	for _, b := range bundles {
-		s.controller.Load(b)
+	if s.director != nil {
+		s.offer(bundles)
+	} else {
+		s.assign(old, bundles)
 	}
 	if err := s.Settle(); err != nil {
 		return err
@@ -114,21 +126,91 @@ func (s *Simulation) Load(bundles ...*rules.Bundle) error {
 	return err
 }
 
-func (s *Simulation) world(ctx context.Context) *world.World {
-	return &world.World{
-		Host: s.connect(s.host), Pool: watch.NewPool(ctx, s.options.Log, s.Now), Namespaces: s.options.WatchNamespaces,
-		Connect: func(config *rest.Config) (*cluster.Cluster, error) { return s.connect(s.Cluster(config.Host)), nil },
-		Random:  func() string { return object.Hash(s.random.Add(1)) },
-		GetURL:  func(_ context.Context, url string, _ []string, _ time.Duration) ([]byte, error) { return s.get(url) },
+func (s *Simulation) offer(bundles []*rules.Bundle) {
+	var all []director.Files
+	for _, b := range bundles {
+		all = append(all, director.Files{Name: b.Name, Path: b.Folder.Path, Bundle: b})
+	}
+	s.director.SetFiles(all)
+}
+
+func (s *Simulation) assign(old, bundles []*rules.Bundle) {
+	for _, b := range old {
+		if !slices.ContainsFunc(bundles, func(next *rules.Bundle) bool { return next.Name == b.Name }) {
+			s.controller.Unassign(b.Name)
+		}
+	}
+	for _, b := range bundles {
+		s.controller.Assign(controller.Assignment{Stable: b, Rules: true})
 	}
 }
 
-func (s *Simulation) start() {
+func (s *Simulation) engineOptions() Options {
+	return Options{Namespace: s.options.Namespace}.withDefaults()
+}
+
+func (s *Simulation) constants() rules.Options { return rules.Options{Namespace: s.options.Namespace} }
+
+func (s *Simulation) world(ctx context.Context) *world.World {
+	return &world.World{
+		Host: s.connect(s.host), Pool: watch.NewPool(ctx, s.options.Log, s.Now), Namespaces: s.options.WatchNamespaces,
+		Connect:      func(config *rest.Config) (*cluster.Cluster, error) { return s.connect(s.Cluster(config.Host)), nil },
+		Random:       func() string { return object.Hash(s.random.Add(1)) },
+		Installation: s.engineOptions().installation(),
+	}
+}
+
+func (s *Simulation) outlet(w *world.World) *gate.Outlet {
+	return &gate.Outlet{
+		Writer: cluster.NewWriter(), Pool: w.Pool, Lease: func() bool { return true },
+		GetURL: func(_ context.Context, url string, _ []string, _ time.Duration) ([]byte, error) { return s.get(url) },
+	}
+}
+
+func (s *Simulation) start() error {
 	caches, stopCaches := context.WithCancel(context.Background())
 	w := s.world(caches)
+	config := s.controllerConfig(w)
+	var d *director.Director
+	if s.options.Guarded {
+		config.FinalizerGrace = finalizerGrace
+		config.Changed = func(bundle string) { d.Changed(bundle) }
+	}
+	c := controller.New(config)
+	if s.options.Guarded {
+		d = director.New(director.Config{
+			Controller: c, World: w, Outlet: config.Outlet, Ledger: config.Ledger, Store: s.engineOptions().store(config.Ledger.Client),
+			Clock: s.clock(), Log: s.options.Log, Constants: s.constants(), Deadline: DefaultRolloutDeadline,
+		})
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { c.Run(ctx) })
+	s.controller = c
+	s.director = d
+	s.live = w
+	s.stop = func(cause error) {
+		cancel(cause)
+		running.Wait()
+		if d != nil {
+			d.Close()
+		}
+		stopCaches()
+		s.hooks.clear()
+		s.controller, s.director, s.live, s.stop = nil, nil, nil, nil
+	}
+	if err := s.discover(); err != nil || d == nil {
+		return err
+	}
+	d.Lead()
+	return d.Start(ctx)
+}
+
+func (s *Simulation) controllerConfig(w *world.World) controller.Config {
+	outlet := s.outlet(w)
 	config := controller.Config{
-		World: w, Ledger: Options{Namespace: s.options.Namespace}.withDefaults().ledger(w.Host), Clock: s.clock(), Log: s.options.Log,
-		Metrics: controller.NewMetrics(nil), Workers: max(s.options.Workers, 1), Hooks: &s.hooks,
+		World: w, Outlet: outlet, Ledger: s.engineOptions().ledger(outlet.Writer.Client(w.Host)), Periods: s.periods.of, Hooks: &s.hooks,
+		Clock: s.clock(), Log: s.options.Log, Metrics: controller.NewMetrics(nil), Workers: max(s.options.Workers, 1),
 	}
 	if s.options.Observe != nil {
 		var one sync.Mutex
@@ -146,18 +228,7 @@ func (s *Simulation) start() {
 			return true
 		}
 	}
-	c := controller.New(config)
-	c.Lead()
-	ctx, cancel := context.WithCancelCause(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { c.Run(ctx) })
-	s.controller, s.stop = c, func(cause error) {
-		cancel(cause)
-		running.Wait()
-		stopCaches()
-		s.hooks.clear()
-		s.controller, s.stop = nil, nil
-	}
+	return config
 }
 
 func (s *Simulation) get(path string) ([]byte, error) {

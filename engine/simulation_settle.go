@@ -31,7 +31,7 @@ func (s *Simulation) Settle() error {
 			// Only a task can cause an event, so if none ran while the caches were looked at, none will.
 			if s.caughtUp() {
 				if busy, since := s.controller.Activity(); !busy && since == started {
-					return nil
+					return s.controller.NotSettling()
 				}
 			}
 		}
@@ -54,16 +54,16 @@ func (s *Simulation) Settle() error {
 }
 
 func (s *Simulation) discover() error {
-	changed, err := s.controller.World.Host.Refresh(context.Background())
+	changed, err := s.live.Host.Refresh(context.Background())
 	if changed {
-		s.controller.Rebind()
+		s.controller.Rediscovered()
 	}
 	return err
 }
 
 // caughtUp reports whether every cache has passed on every event that it has been sent.
 func (s *Simulation) caughtUp() bool {
-	for _, c := range s.controller.World.Pool.Caches() {
+	for _, c := range s.live.Pool.Caches() {
 		if !c.Decided() {
 			return false
 		}

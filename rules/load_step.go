@@ -89,6 +89,7 @@ func (sl *stepLoader) step(n *syntax.Node, scope *template.Scope, dead bool) *St
 		s.scope.Finish()
 		return !s.dead
 	})
+	_, s.ReadsSteps = uses.Host("steps")
 	sl.reads = append(sl.reads, stepReads{uses, slices.Clone(sl.finished)})
 	if s.Verb == Apply && s.loop == nil && s.Cluster == nil && !s.Shared {
 		s.Input = inputOf(template.UsesOf(s.Body))

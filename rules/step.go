@@ -72,6 +72,8 @@ type Step struct {
 	Retain bool
 	// ReadsCurrent and MakesKeys say that Body reads current, or calls keyPair.
 	ReadsCurrent, MakesKeys bool
+	// ReadsSteps says that the step reads the outcome of another.
+	ReadsSteps bool
 	// Input says what the children of an apply follow from.
 	Input Input
 

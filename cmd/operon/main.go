@@ -59,6 +59,10 @@ func rootCommand() *cobra.Command {
 		explainCommand(),
 		schemaCommand(),
 		manifestsCommand(),
+		statusCommand(),
+		approveCommand(),
+		pauseCommand(),
+		resumeCommand(),
 		releaseCommand(),
 		versionCommand(),
 	)

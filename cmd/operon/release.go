@@ -5,46 +5,33 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/operon-dev/operon/engine"
-	"github.com/operon-dev/operon/rules"
 )
 
-type releaseOptions struct {
-	engine.Options
-	kubeconfig, context string
-}
+type releaseOptions struct{ installation installationFlags }
 
 func releaseCommand() *cobra.Command {
 	var o releaseOptions
 	cmd := &cobra.Command{
 		Use:   "release BUNDLE...",
 		Short: "Take a retired bundle's finalizers and webhooks off the cluster",
-		Long: `Release removes a bundle's webhooks, finalizers, marks and ledger entry, and leaves its children in place.
-It needs none of the bundle's files, and can be repeated. Stop the bundle first: one that runs puts them back.`,
+		Long: `Release removes a bundle's webhooks, finalizers and marks, and all that operon keeps of it. It leaves its children in place.
+It needs none of the bundle's files, and can be repeated. Remove the files first, or stop operon: a bundle that runs puts it all back.`,
 		Example: `  kubectl -n operon-system delete deployment operon --cascade=foreground
   operon release webapp`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: o.run,
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&o.kubeconfig, "kubeconfig", "", "the kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's account)")
-	flags.StringVar(&o.context, "context", "", "the kubeconfig's context (default: its current one)")
-	flags.StringVarP(&o.Namespace, "namespace", "n", rules.DefaultNamespace, "the namespace that operon ran in")
-	flags.StringVar(&o.Name, "name", "operon", "the installation's name")
-	flags.StringSliceVar(&o.WatchNamespaces, "watch-namespace", nil, "a namespace that the installation was confined to; may be repeated")
+	o.installation.add(cmd.Flags())
+	cmd.Flags().StringSliceVar(&o.installation.options.WatchNamespaces, "watch-namespace", nil, "a namespace that the installation was confined to; may be repeated")
 	return cmd
 }
 
 func (o *releaseOptions) run(cmd *cobra.Command, bundles []string) error {
-	loading := clientcmd.NewDefaultClientConfigLoadingRules()
-	loading.ExplicitPath = o.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &clientcmd.ConfigOverrides{CurrentContext: o.context}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig")
-	} else if err != nil {
-		return fmt.Errorf("read the kubeconfig: %w", err)
+	config, err := loadKubeconfig(o.installation.kubeconfig, o.installation.context)
+	if err != nil {
+		return err
 	}
 	log, err := newLogger("console", "info")
 	if err != nil {
@@ -52,8 +39,9 @@ func (o *releaseOptions) run(cmd *cobra.Command, bundles []string) error {
 	}
 	var errs []error
 	for _, bundle := range bundles {
-		o.Log = log.Named(bundle)
-		if err := engine.Release(cmd.Context(), config, o.Options, bundle); err != nil {
+		options := o.installation.options
+		options.Log = log.Named(bundle)
+		if err := engine.Release(cmd.Context(), config, options, bundle); err != nil {
 			errs = append(errs, fmt.Errorf("release %s: %w", bundle, err))
 		}
 	}

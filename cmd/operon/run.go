@@ -19,7 +19,6 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 
 	"github.com/operon-dev/operon/engine"
@@ -40,7 +39,7 @@ func runCommand() *cobra.Command {
 		Short: "Run bundles against a cluster",
 		Long:  "Run bundles against a cluster. Rules and parameters are reloaded when their files change. CRDs are never written.",
 		Example: `  # From a workstation, against the current kubeconfig
-  operon run --rules examples/webapp --set webapp.domain=example.com
+  operon run --rules examples/webapp --set webapp.domain=example.com --rollout immediate
 
   # A bundle with admission: the API server must be able to reach the URL
   operon run --rules builtin:NAME --webhook-url https://127.0.0.1:9443`,
@@ -54,10 +53,12 @@ func runCommand() *cobra.Command {
 	flags.StringArrayVar(&f.ParamFiles, "params", nil, "a YAML file of {BUNDLE: {name: value}} (repeatable)")
 	flags.StringArrayVar(&f.Set, "set", nil, "one parameter, as BUNDLE.name=value (repeatable)")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's account)")
-	flags.StringVar(&f.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), rules.DefaultNamespace), "operon's own namespace, for its Lease, ledger and certificate")
+	flags.StringVar(&f.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), rules.DefaultNamespace), "operon's own namespace, for its Lease, state and certificate")
 	flags.StringVar(&f.Name, "name", "operon", "the installation's name; each has its own Lease, ledger and webhooks")
 	flags.StringSliceVar(&f.WatchNamespaces, "watch-namespace", nil, "work only in this namespace (repeatable)")
 	flags.BoolVar(&f.LeaderElect, "leader-elect", false, "run the rules only while holding the Lease; needed with more than one replica")
+	flags.StringVar((*string)(&f.Rollout), "rollout", string(engine.Guarded), "guarded rehearses a changed bundle, and holds it or runs it in waves; immediate runs it at once")
+	flags.DurationVar(&f.RolloutDeadline, "rollout-deadline", engine.DefaultRolloutDeadline, "how long a wave may take to get healthy before it is taken back")
 	flags.IntVar(&f.Workers, "workers", 16, "passes that run at once")
 	flags.StringVar(&f.healthAddr, "health-addr", ":8081", "address of /healthz and /readyz; empty for none")
 	flags.StringVar(&f.metricsAddr, "metrics-addr", ":8080", "address of /metrics; empty for none")
@@ -87,18 +88,15 @@ func (f *runFlags) run(ctx context.Context) (err error) {
 		runtime.MemProfileRate = 0 // nothing could read the samples
 	}
 
-	loading := clientcmd.NewDefaultClientConfigLoadingRules()
-	loading.ExplicitPath = f.kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, nil).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or try operon render, which needs none")
-	} else if err != nil {
-		return fmt.Errorf("read the kubeconfig: %w", err)
+	config, err := loadKubeconfig(f.kubeconfig, "")
+	if err != nil {
+		return err
 	}
 
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	f.Metrics, f.Version = registry, version
+	f.Metrics = registry
+	f.Version = version
 	e, err := engine.New(config, f.Options)
 	if err != nil {
 		return err
@@ -109,10 +107,11 @@ func (f *runFlags) run(ctx context.Context) (err error) {
 		return err
 	}
 	f.Log.Info("starting", zap.String("version", version), zap.String("server", config.Host))
-	if err = e.Run(ctx); err == nil {
-		f.Log.Info("stopped")
+	if err := e.Run(ctx); err != nil {
+		return err
 	}
-	return err
+	f.Log.Info("stopped")
+	return nil
 }
 
 // serve starts the HTTP endpoints. Those with the same address share a listener.
@@ -124,7 +123,7 @@ func (f *runFlags) serve(e *engine.Engine, registry *prometheus.Registry) (stop 
 			muxes[addr].Handle(pattern, handler)
 		}
 	}
-	handle(f.healthAddr, "GET /healthz", probe(func() error { return nil }))
+	handle(f.healthAddr, "GET /healthz", probe(e.Healthy))
 	handle(f.healthAddr, "GET /readyz", probe(e.Ready))
 	handle(f.metricsAddr, "GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP)
 	handle(f.pprofAddr, "/debug/pprof/", pprof.Index)
@@ -169,7 +168,8 @@ func newLogger(format, level string) (*zap.Logger, error) {
 		return nil, fmt.Errorf("--log-level %s: choose debug, info, warn or error", level)
 	}
 	config := zap.NewProductionEncoderConfig()
-	config.EncodeTime, config.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	config.EncodeTime = zapcore.ISO8601TimeEncoder
+	config.EncodeDuration = zapcore.StringDurationEncoder
 	var encoder zapcore.Encoder
 	switch format {
 	case "json":

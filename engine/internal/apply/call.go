@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"net/url"
 	"path"
 	"strings"
 
@@ -10,76 +11,93 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/fetch"
 	"github.com/operon-dev/operon/engine/internal/object"
-	"github.com/operon-dev/operon/engine/internal/plan"
-	"github.com/operon-dev/operon/engine/internal/world"
-	"github.com/operon-dev/operon/rules"
 )
 
 // Call makes the request of a call step, and returns the reply. Unlike the
-// writer's other methods, it may run on many goroutines at once.
-func (w *Writer) Call(ctx context.Context, options *rules.CallOptions, call plan.Call, t world.Target) (any, error) {
+// other methods, it may run on many goroutines at once.
+func (a *Applier) Call(ctx context.Context, intent decide.Intent) (any, error) {
+	call := intent.Call
 	ctx, cancel := context.WithTimeout(ctx, call.Timeout)
 	defer cancel()
-	if options.URL != nil {
-		get := w.Reads.GetURL
-		if get == nil {
-			get = fetch.Get
-		}
-		reply, err := get(ctx, call.URL, options.Allow, call.Timeout)
-		return parseReply(reply), err
+	switch {
+	case call.Options.URL != nil:
+		return a.getURL(ctx, call)
+	case call.Body == nil:
+		return getSubresource(ctx, intent.Target, call.Options.Subresource)
 	}
+	return a.post(ctx, intent.Target, call.Options.Subresource, call.Body)
+}
 
-	subresource, _, _ := strings.Cut(options.Subresource, "/")
-	if call.Body == nil {
-		reply, err := t.In.Get(ctx, path.Join(objectPath(t), options.Subresource))
-		if err != nil {
-			return nil, describe("get "+options.Subresource+" of", t, err, subresource, "get")
-		}
-		return parseReply(reply), nil
+func (a *Applier) getURL(ctx context.Context, call *decide.Request) (any, error) {
+	get := a.GetURL
+	if get == nil {
+		get = fetch.Get
 	}
+	reply, err := get(ctx, call.URL, call.Options.Allow, call.Timeout)
+	return parseReply(reply), err
+}
+
+func getSubresource(ctx context.Context, t cluster.Target, subresource string) (any, error) {
+	reply, err := t.In.Get(ctx, path.Join(objectPath(t), subresource))
+	if err != nil {
+		first, _, _ := strings.Cut(subresource, "/")
+		return nil, describe("get "+subresource+" of", t, err, first, "get")
+	}
+	return parseReply(reply), nil
+}
+
+// post merge-patches a body into scale, and posts it to any other subresource.
+func (a *Applier) post(ctx context.Context, t cluster.Target, subresource string, body map[string]any) (any, error) {
+	first, _, _ := strings.Cut(subresource, "/")
 	verb := "create"
-	if subresource == "scale" {
+	if first == "scale" {
 		verb = "patch"
 	}
-	w.Count(verb)
-	reply, err := post(ctx, t, options.Subresource, call.Body)
+	if err := a.Permit(verb); err != nil {
+		return nil, err
+	}
+	reply, err := a.sendBody(ctx, t, subresource, body)
 	if err != nil {
-		return nil, describe("call "+options.Subresource+" of", t, err, subresource, verb)
+		return nil, describe("call "+subresource+" of", t, err, first, verb)
 	}
 	return object.New(reply).Object, nil
 }
 
-func post(ctx context.Context, t world.Target, subresource string, body map[string]any) (*unstructured.Unstructured, error) {
+func (a *Applier) sendBody(ctx context.Context, t cluster.Target, subresource string, body map[string]any) (*unstructured.Unstructured, error) {
 	if subresource == "scale" {
 		patch, err := object.Encode(body)
 		if err != nil {
 			return nil, err
 		}
-		return client(t).Patch(ctx, t.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: object.Manager}, subresource)
+		return a.client(t).Patch(ctx, t.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: object.Manager}, subresource)
 	}
 	if subresource == "token" {
-		body["apiVersion"], body["kind"] = "authentication.k8s.io/v1", "TokenRequest"
+		body["apiVersion"] = "authentication.k8s.io/v1"
+		body["kind"] = "TokenRequest"
 	}
 	object.Set(body, t.Name, "metadata", "name")
-	return client(t).Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: object.Manager}, subresource)
+	return a.client(t).Create(ctx, &unstructured.Unstructured{Object: body}, metav1.CreateOptions{FieldManager: object.Manager}, subresource)
 }
 
-func objectPath(t world.Target) string {
-	root, scope := "/apis", ""
+// objectPath returns the URL path of an object. Its name and namespace are escaped, as they come from objects.
+func objectPath(t cluster.Target) string {
+	parts := []string{"/apis", t.Resource.APIVersion()}
 	if t.Resource.Group == "" {
-		root = "/api"
+		parts[0] = "/api"
 	}
 	if t.Namespace != "" {
-		scope = "namespaces/" + t.Namespace
+		parts = append(parts, "namespaces", url.PathEscape(t.Namespace))
 	}
-	return path.Join(root, t.Resource.APIVersion(), scope, t.Resource.Resource, t.Name)
+	return path.Join(append(parts, t.Resource.Resource, url.PathEscape(t.Name))...)
 }
 
 func parseReply(reply []byte) any {
 	var parsed any
-	if utiljson.Unmarshal(reply, &parsed) != nil {
+	if err := utiljson.Unmarshal(reply, &parsed); err != nil {
 		return string(reply)
 	}
 	return parsed

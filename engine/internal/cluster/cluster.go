@@ -20,11 +20,11 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Cluster is a client and a catalog for one API server. It is safe for concurrent use.
+// Cluster is one API server, to be read, and its catalog. It is safe for concurrent use.
 type Cluster struct {
-	// Client's objects share parts with one another. Only an object's top
-	// level and the top level of its metadata may be changed.
-	Client dynamic.Interface
+	// client is reached through Reader, or with a Writer. Its objects share parts with one
+	// another: only an object's top level and the top level of its metadata may be changed.
+	client dynamic.Interface
 
 	get     func(ctx context.Context, path string) ([]byte, error)
 	catalog atomic.Pointer[Catalog]
@@ -59,7 +59,7 @@ func Connect(cfg *rest.Config) (*Cluster, error) {
 		return nil, fmt.Errorf("set up API discovery: %w", err)
 	}
 	s := &server{http: httpClient, discovery: discoveryClient}
-	return &Cluster{Client: dynamic.New(client), get: s.get, discover: s.discover}, nil
+	return &Cluster{client: dynamic.New(client), get: s.get, discover: s.discover}, nil
 }
 
 // Local wraps a cluster in this process. resources gives what it serves, in
@@ -68,7 +68,7 @@ func Local(client dynamic.Interface, resources func() []*metav1.APIResourceList,
 	discover := func(_ context.Context, last *Catalog) (*Catalog, error) {
 		return successor(last, resources(), nil), nil
 	}
-	return &Cluster{Client: client, get: get, discover: discover}
+	return &Cluster{client: client, get: get, discover: discover}
 }
 
 // Catalog returns what the latest successful Refresh found, or nil before the first.

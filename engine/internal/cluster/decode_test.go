@@ -65,7 +65,7 @@ func TestWatchesAndGetsDecodeAsTheStockClientDoes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := observe(ours.Client), observe(dynamic.NewForConfigOrDie(config)); len(want) != 9 || !reflect.DeepEqual(got, want) {
+	if got, want := observe(ours.client), observe(dynamic.NewForConfigOrDie(config)); len(want) != 9 || !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %.300v\nwant %.300v", got, want)
 	}
 }

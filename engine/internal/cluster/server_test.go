@@ -217,7 +217,7 @@ func TestEachWarningIsLoggedOnce(t *testing.T) {
 	core, logs := observer.New(zap.InfoLevel)
 	ctx := klog.NewContext(t.Context(), zapr.NewLogger(zap.New(core)))
 	for _, resource := range []string{"pods", "nodes", "pods"} {
-		_, _ = c.Client.Resource(schema.GroupVersionResource{Version: "v1", Resource: resource}).List(ctx, metav1.ListOptions{})
+		_, _ = c.client.Resource(schema.GroupVersionResource{Version: "v1", Resource: resource}).List(ctx, metav1.ListOptions{})
 	}
 	if logs.Len() != 2 {
 		t.Errorf("logged %v, want two warnings", logs.All())

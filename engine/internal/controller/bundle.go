@@ -10,103 +10,139 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/operon-dev/operon/engine/internal/admit"
-	"github.com/operon-dev/operon/engine/internal/ledger"
+	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/queue"
 	"github.com/operon-dev/operon/engine/internal/watch"
-	"github.com/operon-dev/operon/rules"
 )
 
-// bundle is one name's succession of versions. As a task it swaps in a new
-// activation whenever the text, the settings or discovery have changed.
+// bundle is one name's succession of revisions. As a task it swaps in a new
+// activation whenever the assignment, the settings or discovery have changed.
 type bundle struct {
-	*Controller
-	name     string
-	log      *zap.Logger
-	admitted *admit.Admitted
+	controller *Controller
+	config     *Config
+	name       string
+	log        *zap.Logger
+	admitted   *admit.Admitted
+	limits     *limits
 
-	wanted atomic.Pointer[rules.Bundle]
-	active atomic.Pointer[activation]
-	tried  atomic.Pointer[attempt]
+	assigned atomic.Pointer[Assignment]
+	active   atomic.Pointer[activation]
+	tried    atomic.Pointer[attempt]
 
 	// The rest belongs to the task.
-	reader      *watch.Reader
-	retry       backoff
-	entries     []ledger.Entry
-	entriesFor  *rules.Bundle // the version for which the ledger was last read
-	hasAdmitted bool          // some version has had an Admission
+	reader *watch.Reader
+	retry  backoff
+	book   *book
+	// draining are the runners that have been stopped, and may still have a pass under way.
+	draining []*runner
+	// hasAdmission says that some revision has had an Admission.
+	hasAdmission bool
 }
 
-type attempt struct{ err error }
+// attempt is how the last try to activate an assignment ended.
+type attempt struct {
+	assignment *Assignment
+	err        error
+}
 
-func (b *bundle) wake() { b.converging.Add(b) }
+func newBundle(c *Controller, name string) *bundle {
+	b := &bundle{controller: c, config: &c.config, name: name, log: c.config.Log.With(zap.String("bundle", name)), admitted: admit.NewAdmitted()}
+	b.reader = watch.NewReader(b.wake)
+	b.book = &book{bundle: b}
+	b.limits = newLimits(b)
+	return b
+}
+
+func (b *bundle) wake() { b.controller.Wake(b) }
+
+// Share implements queue.Task.
+func (b *bundle) Share() queue.Share { return queue.Share{Bundle: b.name} }
 
 // Run implements queue.Task.
 func (b *bundle) Run(ctx context.Context, w *queue.Worker) {
-	w.Aside(func() {
-		loaded := b.wanted.Load()
-		if loaded == nil {
-			ctx, cancel := context.WithTimeout(ctx, stopGrace)
-			defer cancel()
-			b.Hooks.Forget(b.name)
-			b.stop(ctx)
+	w.Release(func() {
+		if assignment := b.assigned.Load(); assignment != nil {
+			b.try(ctx, assignment)
 			return
 		}
-		wakeAt, err := b.activate(ctx, loaded)
-		b.reader.EndRound()
-		b.timers.wake(b.converging, b, earliest(wakeAt, b.retry.next(b.Clock.Now(), err != nil)))
-		if last := b.tried.Swap(&attempt{err}); err != nil && ctx.Err() == nil && (last == nil || last.err == nil || last.err.Error() != err.Error()) {
-			b.log.Error("the bundle does not run as written", zap.Error(err))
-			b.Warn(ctx, b.name, "BundleFailed", err.Error())
+		ctx, cancel := context.WithTimeout(ctx, stopGrace)
+		defer cancel()
+		if b.hasAdmission {
+			b.config.Hooks.Forget(b.name)
 		}
+		b.stop(ctx)
 	})
 }
 
-// activate builds an activation and swaps it in whole. After an error in one
-// rule's settings the others go on; after any other the last activation stays.
-func (b *bundle) activate(ctx context.Context, loaded *rules.Bundle) (wakeAt time.Time, err error) {
-	old := b.active.Load()
-	next := b.prepare(ctx, loaded, old)
+func (b *bundle) try(ctx context.Context, assignment *Assignment) {
+	wakeAt, err := b.activate(ctx, assignment)
+	b.reader.EndRound()
+	b.controller.Schedule(b, earliest(wakeAt, b.retry.next(b.config.Clock.Now(), err != nil)))
+	last := b.tried.Swap(&attempt{assignment, err})
+	b.config.Changed(b.name)
+	if err == nil || ctx.Err() != nil || (last != nil && last.err != nil && last.err.Error() == err.Error()) {
+		return
+	}
+	b.log.Error("the bundle does not run as written", zap.Error(err))
+	b.controller.Tell(ctx, b.name, plan.Event{Warning: true, Reason: "BundleFailed", Message: err.Error()})
+}
+
+// activate takes an assignment through three acts. It prepares the revisions, which writes nothing; it
+// enters them in the ledger and runs them; and once no rollout is under way, it retires the rules that are gone.
+// After an error in one rule's settings the others go on; after any other the last activation stays.
+func (b *bundle) activate(ctx context.Context, assignment *Assignment) (wakeAt time.Time, err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("internal error: %v", p)
 			b.log.Error("activation panicked", zap.Any("panic", p), zap.Stack("stack"))
 		}
 	}()
-	if err := next.build(ctx); err != nil {
+	old := b.active.Load()
+	next, err := b.prepare(ctx, assignment, old)
+	if err == nil && assignment.Rules {
+		err = b.book.enter(ctx, next)
+	}
+	if err != nil {
 		// The settings that it read must stay watched, to learn when they are mended.
-		b.hold(next)
+		watch.Hold(b.reader, next, func() (*activation, func()) { return next, next.release })
 		return time.Time{}, err
 	}
 
-	b.active.Store(next.activation)
-	next.start()
+	b.active.Store(next)
+	b.start(next, old)
 	if old != nil {
-		old.stop(ctx, next.activation)
+		old.close(ctx, next)
 	}
-	if old == nil || old.binding.Bundle != loaded {
-		b.log.Info("bundle is running", zap.String("revision", loaded.Revision))
+	if old == nil || old.stable.Bundle != next.stable.Bundle {
+		b.log.Info("bundle is running", zap.String("revision", next.stable.Bundle.Revision))
 	}
-	return next.reads.NextWake(), errors.Join(append(next.problems, next.retire(ctx))...)
+
+	errs := []error{b.retire(ctx, next)}
+	for _, r := range next.revisions() {
+		errs = append(errs, r.Problems...)
+		wakeAt = earliest(wakeAt, r.Reads.NextWake())
+	}
+	return wakeAt, errors.Join(errs...)
 }
 
-// hold keeps a failed activation's caches until the next attempt has its own.
-func (b *bundle) hold(failed *builder) {
-	watch.Hold(b.reader, failed, func() (*builder, func()) { return failed, failed.binding.Release })
-}
-
+// finalize runs the finalize steps of the rules without watch, on a clean stop.
 func (b *bundle) finalize(ctx context.Context) {
 	if active := b.active.Load(); active != nil {
-		for _, r := range active.rules {
-			r.runner.finalize(ctx, r)
+		for _, r := range active.runners {
+			r.finalize(ctx)
 		}
 	}
 }
 
 func (b *bundle) stop(ctx context.Context) {
 	if old := b.active.Swap(nil); old != nil {
-		old.stop(ctx, &activation{})
+		for _, r := range old.runners {
+			r.stop()
+		}
+		old.close(ctx, &activation{})
 	}
+	b.book.close()
 	b.reader.Close()
 	b.tried.Store(nil)
-	b.timers.wake(b.converging, b, time.Time{})
+	b.controller.Schedule(b, time.Time{})
 }

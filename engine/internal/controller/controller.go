@@ -1,5 +1,5 @@
-// Package controller keeps loaded bundles running: it binds them to the
-// cluster, turns watch events into passes, and retries those that fail.
+// Package controller runs the revisions that it is assigned: it turns watch
+// events into passes, retries those that fail, and cleans up after rules that are gone.
 package controller
 
 import (
@@ -9,20 +9,18 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
 	"k8s.io/utils/clock"
 
-	"github.com/operon-dev/operon/engine/internal/admit"
-	"github.com/operon-dev/operon/engine/internal/apply"
+	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/ledger"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/queue"
-	"github.com/operon-dev/operon/engine/internal/watch"
+	"github.com/operon-dev/operon/engine/internal/revision"
 	"github.com/operon-dev/operon/engine/internal/webhook"
 	"github.com/operon-dev/operon/engine/internal/world"
 	"github.com/operon-dev/operon/rules"
@@ -30,14 +28,21 @@ import (
 
 // Config is what a controller works with.
 type Config struct {
-	World   *world.World
-	Ledger  ledger.Ledger
+	World  *world.World
+	Outlet *gate.Outlet
+	Ledger ledger.Ledger
+	// Periods says where a bundle's limits are kept.
+	Periods func(bundle string) gate.PeriodStore
 	Clock   clock.WithDelayedExecution
 	Log     *zap.Logger
 	Metrics *Metrics
 	Workers int
 	Hooks   Hooks
+	// FinalizerGrace is how long a finalizer stays on that a new revision has no use for. The files may be half copied.
+	FinalizerGrace time.Duration
 
+	// Changed, if set, is told that a bundle's Summary or Awaited may have changed. It must not block.
+	Changed func(bundle string)
 	// Observe, if set, is given the report of every pass, with its reads.
 	Observe func(*pass.Report)
 	// Divert, if set, sees every exported record, and keeps it from its sink by returning true.
@@ -47,68 +52,92 @@ type Config struct {
 // Hooks serves admission, as a webhook.Server does.
 type Hooks interface {
 	Set(bundle string, hooks []webhook.Hook)
+	// Forget is for a bundle that has been released.
 	Forget(bundle string)
 }
 
+// Assignment says how to run a bundle.
+type Assignment struct {
+	// Stable is the revision that answers admission, has the sinks, and runs for every parent that Moved does not name.
+	Stable *rules.Bundle
+	// Next, if set, runs for the parents that Moved names, by their keys. Wave tells one Moved from another.
+	Next  *rules.Bundle
+	Moved func(parent string) bool
+	Wave  int
+	// Rules says that the rules run here. Paused says that they keep their watches, and write nothing.
+	Rules, Paused bool
+}
+
+func (a *Assignment) same(other *Assignment) bool {
+	if a == nil || other == nil {
+		return a == other
+	}
+	return a.Stable == other.Stable && a.Next == other.Next && a.Wave == other.Wave && a.Rules == other.Rules && a.Paused == other.Paused
+}
+
 // Controller runs any number of bundles.
+//
+// Its locks are taken in this order: the pool's, a cache's, a runner's, the timers', a queue's.
+// None is held during a request, or while waiting for a worker.
 type Controller struct {
-	Config
+	config Config
 	// Rules with operations have their own workers, so that exporting never slows converging.
 	converging, observing *queue.Queue
 	timers                *timers
-	recorder              *apply.Recorder
-	leading               atomic.Bool
+	recorder              *gate.Recorder
 
-	mu      sync.Mutex
+	mu      sync.Mutex // guards bundles
 	bundles map[string]*bundle
 }
 
-// New returns a controller that serves admission only, until Lead.
+// New returns a controller that has nothing to run.
 func New(config Config) *Controller {
+	if config.Changed == nil {
+		config.Changed = func(string) {}
+	}
 	c := &Controller{
-		Config: config, converging: queue.New(config.Workers), observing: queue.New(config.Workers),
+		config: config, converging: queue.New(config.Workers), observing: queue.New(config.Workers),
 		timers: newTimers(config.Clock), bundles: map[string]*bundle{},
-		recorder: apply.NewRecorder(config.World.Host.Client, config.Clock, config.Log),
+		recorder: config.Outlet.Recorder(config.World.Host, config.Clock, config.Log),
 	}
 	config.Metrics.controller.Store(c)
 	return c
 }
 
-// Load makes a bundle the one to run under its name. The swap follows in the background.
-func (c *Controller) Load(loaded *rules.Bundle) {
+// Assign says how to run a bundle from now on. The swap follows in the background,
+// but a pass that the assignment rules out makes no further write.
+func (c *Controller) Assign(a Assignment) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	b := c.bundles[loaded.Name]
+	b := c.bundles[a.Stable.Name]
 	if b == nil {
-		b = &bundle{Controller: c, name: loaded.Name, log: c.Log.With(zap.String("bundle", loaded.Name)), admitted: admit.NewAdmitted()}
-		b.reader = watch.NewReader(b.wake)
-		c.bundles[loaded.Name] = b
+		b = newBundle(c, a.Stable.Name)
+		c.bundles[b.name] = b
 	}
-	b.wanted.Store(loaded)
-	b.wake()
-}
-
-// Unload stops a bundle, and releases nothing that it has in the cluster.
-func (c *Controller) Unload(name string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if b := c.bundles[name]; b != nil {
-		b.wanted.Store(nil)
+	c.mu.Unlock()
+	if last := b.assigned.Swap(&a); !last.same(&a) {
 		b.wake()
 	}
 }
 
-// Lead lets the rules and sinks start.
-func (c *Controller) Lead() {
-	c.leading.Store(true)
-	c.Rebind()
+// Unassign stops a bundle that has been released, admission too. It cleans nothing up.
+func (c *Controller) Unassign(name string) {
+	if b := c.bundle(name); b != nil && b.assigned.Swap(nil) != nil {
+		b.wake()
+	}
 }
 
-// Rebind binds every bundle anew, as is needed when discovery has changed.
-func (c *Controller) Rebind() {
+// Rediscovered binds every bundle anew. It is for when the kinds that the cluster serves have changed.
+func (c *Controller) Rediscovered() {
 	for _, b := range c.all() {
 		b.wake()
 	}
+	c.config.World.Rediscovered()
+}
+
+func (c *Controller) bundle(name string) *bundle {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.bundles[name]
 }
 
 func (c *Controller) all() (bundles []*bundle) {
@@ -120,17 +149,28 @@ func (c *Controller) all() (bundles []*bundle) {
 	return bundles
 }
 
+// OtherRevisions returns the revisions that every bundle but one runs.
+func (c *Controller) OtherRevisions(except string) (revisions []*revision.Revision) {
+	for _, b := range c.all() {
+		active := b.active.Load()
+		if b.name != except && active != nil {
+			revisions = append(revisions, active.revisions()...)
+		}
+	}
+	return revisions
+}
+
 // Starting says which bundle is still to be bound or to have its caches filled, or is nil.
 func (c *Controller) Starting() error {
 	for _, b := range c.all() {
-		if b.wanted.Load() == nil {
+		if b.assigned.Load() == nil {
 			continue
 		}
 		if b.tried.Load() == nil {
 			return fmt.Errorf("bundle %q is starting", b.name)
 		}
 		if active := b.active.Load(); active != nil {
-			if filling := active.binding.Filling(); filling != nil {
+			if filling := active.stable.Binding.Filling(); filling != nil {
 				return fmt.Errorf("bundle %q is listing %s", b.name, filling.Resource.GroupResource())
 			}
 		}
@@ -138,7 +178,7 @@ func (c *Controller) Starting() error {
 	return nil
 }
 
-// Running returns how many bundles run, and why any does not run as it was loaded.
+// Running returns how many bundles run, and why any does not run as it was assigned.
 func (c *Controller) Running() (running int, err error) {
 	for _, b := range c.all() {
 		if b.active.Load() != nil {
@@ -151,17 +191,34 @@ func (c *Controller) Running() (running int, err error) {
 	return running, err
 }
 
-// Warn records a Warning Event about a bundle, in operon's namespace.
-func (c *Controller) Warn(ctx context.Context, bundle, reason, message string) {
-	about := object.Ref{APIVersion: rules.APIVersion, Kind: "Bundle", Namespace: c.Ledger.Namespace, Name: bundle}
-	c.recorder.Record(ctx, about, "", plan.Event{Warning: true, Reason: reason, Message: new(plan.Secrets).Redact(message)})
+// stallLimit is longer than any one request may take.
+const stallLimit = 2 * world.RequestTimeout
+
+// Healthy says why no pass can start, or is nil.
+func (c *Controller) Healthy() error {
+	if stalled := max(c.converging.Stalled(), c.observing.Stalled()); stalled > stallLimit {
+		return fmt.Errorf("every worker has stood still for %s, while passes wait", stalled.Round(time.Second))
+	}
+	return nil
 }
+
+// Tell records an Event about a bundle, in operon's namespace.
+func (c *Controller) Tell(ctx context.Context, bundle string, e plan.Event) {
+	about := object.Ref{APIVersion: rules.APIVersion, Kind: "Bundle", Namespace: c.config.Ledger.Namespace, Name: bundle}
+	c.recorder.Record(ctx, gate.Event{About: about, Warning: e.Warning, Reason: e.Reason, Message: new(plan.Secrets).Redact(e.Message)})
+}
+
+// Schedule runs a task beside the passes, at a time, in place of any earlier request for a time. A zero time only cancels.
+func (c *Controller) Schedule(task queue.Task, at time.Time) { c.timers.wake(c.converging, task, at) }
+
+// Wake runs a task beside the passes, soon.
+func (c *Controller) Wake(task queue.Task) { c.converging.Add(task) }
 
 // Activity reports whether a task waits or runs, and how many have been started.
 func (c *Controller) Activity() (busy bool, started uint64) {
-	a, m := c.converging.Activity()
-	b, n := c.observing.Activity()
-	return a || b, m + n
+	converges, converged := c.converging.Activity()
+	observes, observed := c.observing.Activity()
+	return converges || observes, converged + observed
 }
 
 // NextTimer returns when the next timer is due, or zero.
@@ -185,12 +242,16 @@ func (c *Controller) Run(ctx context.Context) {
 	queues.Go(func() { c.observing.Run(observing, work) })
 
 	<-ctx.Done()
-	grace := stopGrace
-	if errors.Is(context.Cause(ctx), ErrAbandon) {
-		grace = 0
+	isClean := !errors.Is(context.Cause(ctx), ErrAbandon)
+	if !isClean {
+		abandon()
 	}
-	defer time.AfterFunc(grace, abandon).Stop()
-	for busy, _ := c.observing.Activity(); busy && work.Err() == nil; busy, _ = c.observing.Activity() {
+	overdue := time.AfterFunc(stopGrace, abandon)
+	defer overdue.Stop()
+	for work.Err() == nil {
+		if busy, _ := c.observing.Activity(); !busy {
+			break
+		}
 		time.Sleep(10 * time.Millisecond)
 	}
 	stopObserving()
@@ -201,8 +262,9 @@ func (c *Controller) Run(ctx context.Context) {
 	var bundles sync.WaitGroup
 	for _, b := range c.all() {
 		bundles.Go(func() {
-			if grace > 0 {
+			if isClean {
 				b.finalize(last)
+				b.limits.flush(last)
 			}
 			b.stop(last)
 		})

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/operon-dev/operon/engine/internal/pass"
+	"github.com/operon-dev/operon/engine/internal/revision"
 )
 
 // Metrics are the controller's Prometheus metrics. Their labels come from
@@ -59,10 +61,11 @@ func (m *Metrics) passMeters(bundle, rule string) passMeters {
 }
 
 func (m passMeters) observe(report *pass.Report, took time.Duration) {
-	switch m.time.Observe(took.Seconds()); {
-	case report.Failed:
+	m.time.Observe(took.Seconds())
+	switch {
+	case report.Failed():
 		m.failed.Inc()
-	case report.ExcludedBy != nil:
+	case report.ExcludedBy != nil, report.Paused:
 		m.excluded.Inc()
 	default:
 		m.succeeded.Inc()
@@ -85,45 +88,51 @@ func (m *Metrics) reviewed(bundle, admission string, mutating, allowed bool, too
 }
 
 // states collects what is read off the controller at the time of a scrape.
-type states struct{ *Metrics }
+type states struct{ metrics *Metrics }
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, labels, nil)
 }
 
 var (
-	leaderDesc       = describe("operon_leader", "1 while this replica runs the rules.")
-	queueDesc        = describe("operon_queue_depth", "Objects that wait for a pass, by queue: converge or observe.", "queue")
-	watchesDesc      = describe("operon_watches", "Running watches, by state: synced or unsynced.", "state")
-	bundleDesc       = describe("operon_bundle_info", "The running version of a bundle.", "bundle", "revision")
-	bundleErrorDesc  = describe("operon_bundle_run_error", "1 while a loaded bundle's settings or ledger have an error.", "bundle")
-	waitingDesc      = describe("operon_rule_waiting", "1 while the kind that the rule watches is not served.", "bundle", "rule")
-	failingDesc      = describe("operon_failing_objects", "Objects whose last pass failed.", "bundle", "rule")
-	sinkRecordsDesc  = describe("operon_sink_records_total", "Records, by result: delivered or dropped.", "bundle", "sink", "result")
-	sinkBufferedDesc = describe("operon_sink_buffered_records", "Records that wait to be delivered.", "bundle", "sink")
-	sinkFailingDesc  = describe("operon_sink_failing", "1 while the sink's destination refuses or does not answer.", "bundle", "sink")
+	leaderDesc         = describe("operon_leader", "1 while this replica runs the rules.")
+	queueDesc          = describe("operon_queue_depth", "Objects that wait for a pass, by queue: converge or observe.", "queue")
+	watchesDesc        = describe("operon_watches", "Running watches, by state: synced or unsynced.", "state")
+	bundleDesc         = describe("operon_bundle_info", "The running version of a bundle.", "bundle", "revision")
+	bundleErrorDesc    = describe("operon_bundle_run_error", "1 while a loaded bundle's settings or ledger have an error.", "bundle")
+	waitingDesc        = describe("operon_rule_waiting", "1 while the kind that the rule watches is not served.", "bundle", "rule")
+	failingDesc        = describe("operon_failing_objects", "Objects whose last pass failed.", "bundle", "rule")
+	waitingObjectsDesc = describe("operon_waiting_objects", "Objects whose last pass had a step that waits.", "bundle", "rule")
+	notSettlingDesc    = describe("operon_not_settling_objects", "Objects that are slowed down because their passes keep writing.", "bundle", "rule")
+	sinkRecordsDesc    = describe("operon_sink_records_total", "Records, by result: delivered or dropped.", "bundle", "sink", "result")
+	sinkBufferedDesc   = describe("operon_sink_buffered_records", "Records that wait to be delivered.", "bundle", "sink")
+	sinkFailingDesc    = describe("operon_sink_failing", "1 while the sink's destination refuses or does not answer.", "bundle", "sink")
 )
 
 // Describe implements prometheus.Collector.
 func (states) Describe(out chan<- *prometheus.Desc) {
-	for _, d := range []*prometheus.Desc{leaderDesc, queueDesc, watchesDesc, bundleDesc, bundleErrorDesc, waitingDesc, failingDesc, sinkRecordsDesc, sinkBufferedDesc, sinkFailingDesc} {
+	for _, d := range []*prometheus.Desc{
+		leaderDesc, queueDesc, watchesDesc, bundleDesc, bundleErrorDesc, waitingDesc,
+		failingDesc, waitingObjectsDesc, notSettlingDesc, sinkRecordsDesc, sinkBufferedDesc, sinkFailingDesc,
+	} {
 		out <- d
 	}
 }
 
 // Collect implements prometheus.Collector.
 func (s states) Collect(out chan<- prometheus.Metric) {
-	c := s.controller.Load()
+	c := s.metrics.controller.Load()
 	if c == nil {
 		return
 	}
 	gauge := func(d *prometheus.Desc, value int, labels ...string) {
 		out <- prometheus.MustNewConstMetric(d, prometheus.GaugeValue, float64(value), labels...)
 	}
-	gauge(leaderDesc, one(c.leading.Load()))
+	gauge(leaderDesc, one(c.config.Outlet.Lease()))
 	gauge(queueDesc, c.converging.Len(), "converge")
 	gauge(queueDesc, c.observing.Len(), "observe")
-	caches, synced := c.World.Pool.Caches(), 0
+	caches := c.config.World.Pool.Caches()
+	synced := 0
 	for _, cache := range caches {
 		synced += one(cache.Err() == nil)
 	}
@@ -138,10 +147,12 @@ func (s states) Collect(out chan<- prometheus.Metric) {
 		if active == nil {
 			continue
 		}
-		gauge(bundleDesc, 1, b.name, active.binding.Bundle.Revision)
-		for name, r := range active.rules {
-			gauge(waitingDesc, one(r.waiting()), b.name, name)
-			gauge(failingDesc, int(r.runner.failing.Load()), b.name, name)
+		gauge(bundleDesc, 1, b.name, active.stable.Bundle.Revision)
+		for name, counts := range active.countByRule() {
+			gauge(waitingDesc, one(counts.awaitsKind), b.name, name)
+			gauge(failingDesc, counts.failing, b.name, name)
+			gauge(waitingObjectsDesc, counts.waiting, b.name, name)
+			gauge(notSettlingDesc, counts.unsettled, b.name, name)
 		}
 		for name, s := range active.sinks {
 			stats := s.stats()
@@ -151,6 +162,27 @@ func (s states) Collect(out chan<- prometheus.Metric) {
 			gauge(sinkFailingDesc, one(stats.Failing), b.name, name)
 		}
 	}
+}
+
+type ruleCounts struct {
+	awaitsKind                  bool
+	failing, waiting, unsettled int
+}
+
+// countByRule counts by name, which two runners can share during a rollout.
+func (a *activation) countByRule() map[string]ruleCounts {
+	byName := map[string]ruleCounts{}
+	for key, r := range a.runners {
+		counts := byName[key.rule]
+		counts.awaitsKind = counts.awaitsKind || slices.ContainsFunc(a.versions[key].all(), (*revision.Rule).AwaitsKind)
+		r.eachOutcome(func(_ task, o *outcome) {
+			counts.failing += one(len(o.failures) > 0)
+			counts.waiting += one(o.waiting != "")
+			counts.unsettled += one(o.unsettled != "")
+		})
+		byName[key.rule] = counts
+	}
+	return byName
 }
 
 func one(holds bool) int {

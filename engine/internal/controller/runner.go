@@ -1,97 +1,118 @@
 package controller
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/queue"
+	"github.com/operon-dev/operon/engine/internal/revision"
 	"github.com/operon-dev/operon/engine/internal/watch"
-	"github.com/operon-dev/operon/rules"
 )
 
-// runner gives the objects of one rule their passes, across reloads.
+// runner gives the objects of one rule their passes, across revisions.
 type runner struct {
 	bundle *bundle
-	name   string
+	key    runnerKey
 	log    *zap.Logger
 	queue  *queue.Queue
-	limits *pass.Limits
 	meters passMeters
-	// failing counts the objects whose last pass failed.
-	failing atomic.Int64
+	// countWrite is told the verb of each write request.
+	countWrite func(verb string)
 
 	unwatch []func() // belongs to the bundle's task
 
-	running sync.RWMutex // read-locked during each pass
-	stopped bool
-
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the rest, and the fields of a state that say so
 	objects map[task]*state
+	// running counts the tasks under way. Once the runner is stopped, no more begin.
+	running int
+	stopped bool
 }
 
-// task is one object of a rule. The name is empty in a rule without watch.
+// task is one object of a rule. The parent has no APIVersion, and is zero in a rule without watch.
 type task struct {
 	runner                *runner
 	kind, namespace, name string
 }
 
-// state is what an object keeps between passes.
-type state struct {
-	reader  *watch.Reader
-	memory  pass.Memory
-	retry   backoff
-	failing bool
-	history // of a rule with operations
+func (t task) parent() object.Ref {
+	return object.Ref{Kind: t.kind, Namespace: t.namespace, Name: t.name}
 }
 
-func newRunner(b *bundle, rule *rules.Rule) *runner {
+func (r *runner) taskFor(parent object.Ref) task {
+	return task{r, parent.Kind, parent.Namespace, parent.Name}
+}
+
+// state is what an object keeps between passes. It belongs to the object's task, unless a field says otherwise.
+type state struct {
+	reader *watch.Reader
+	memory pass.Memory
+	retry  backoff
+	streak *streak
+	stream stream // of a rule with operations
+
+	// outcome is for anyone to read.
+	outcome atomic.Pointer[outcome]
+	// busy says that the task is under way. It and orphaned are guarded by the runner's mu.
+	busy bool
+	// orphaned is an object of the name that an event has shown to be deleted so that its dependents stay.
+	orphaned types.UID
+}
+
+func newRunner(b *bundle, key runnerKey) *runner {
 	r := &runner{
-		bundle: b, name: rule.Name, log: b.log.With(zap.String("rule", rule.Name)), queue: b.converging,
-		limits: pass.NewLimits(), meters: b.Metrics.passMeters(b.name, rule.Name), objects: map[task]*state{},
+		bundle: b, key: key, log: b.log.With(zap.String("rule", key.rule)), queue: b.controller.converging, objects: map[task]*state{},
+		meters: b.config.Metrics.passMeters(b.name, key.rule), countWrite: b.config.Metrics.countWrites(b.name, key.rule),
 	}
-	if len(rule.Operations) > 0 {
-		r.queue = b.observing
+	if key.observes {
+		r.queue = b.controller.observing
 	}
 	return r
 }
 
-// fits reports whether the runner of a rule can go on with its next version.
-func (r *runner) fits(old, next *activeRule) bool {
-	if len(old.Operations) > 0 || len(next.Operations) > 0 {
-		// What it has seen of its objects holds only for the same selection.
-		return len(old.Operations) > 0 && len(next.Operations) > 0 && old.Selection == next.Selection
+func cachesOf(v versions, of func(*revision.Rule) []*watch.Cache) (caches []*watch.Cache) {
+	for _, rule := range v.all() {
+		for _, c := range of(rule) {
+			if !slices.Contains(caches, c) {
+				caches = append(caches, c)
+			}
+		}
 	}
-	return old.Selection.Kind == next.Selection.Kind
+	return caches
 }
 
-// update points the runner at the rule's next version. old is nil for the first.
-func (r *runner) update(old, next *activeRule) {
-	observes := len(next.Operations) > 0
-	retargeted := old == nil || !slices.Equal(old.Caches, next.Caches)
-	if retargeted || !slices.Equal(old.childCaches(), next.childCaches()) {
+func parentCaches(rule *revision.Rule) []*watch.Cache { return rule.Pass.Caches }
+
+// update points the runner at the rule's next versions. reassigned says that the bundle's assignment has changed.
+func (r *runner) update(old, next versions, reassigned bool) {
+	parents := cachesOf(next, parentCaches)
+	children := cachesOf(next, (*revision.Rule).ChildCaches)
+	retargeted := len(old.all()) == 0 || !slices.Equal(cachesOf(old, parentCaches), parents)
+	// A new watch tells of every object, also of those for which the rule has just begun to run.
+	if retargeted || (reassigned && !r.key.observes) || !slices.Equal(cachesOf(old, (*revision.Rule).ChildCaches), children) {
 		r.stopWatching()
-		for _, c := range next.Caches {
-			r.unwatch = append(r.unwatch, c.Handle(func(e watch.Event) { r.notice(e, observes) }))
+		for _, c := range parents {
+			r.unwatch = append(r.unwatch, c.Handle(r.notice))
 		}
-		for _, c := range next.childCaches() {
+		for _, c := range children {
 			r.unwatch = append(r.unwatch, c.Handle(r.noticeChild))
 		}
 	}
-	if !retargeted && old.Every == next.Every && old.binding.Same(next.binding) {
+	if !retargeted && !reassigned && slices.EqualFunc(old.all(), next.all(), readsTheSame) {
 		return
 	}
-	if next.Watch == nil {
+	if next.all()[0].Spec.Watch == nil {
 		r.queue.Add(task{runner: r})
 		return
 	}
-	if retargeted && !observes {
-		r.queue.AddBacklog(task{runner: r, kind: sweepKind})
+	if !r.key.observes && (retargeted || reassigned) {
+		r.queue.AddBacklog(sweep{r})
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -100,11 +121,20 @@ func (r *runner) update(old, next *activeRule) {
 	}
 }
 
-func (r *runner) notice(e watch.Event, observes bool) {
+func readsTheSame(a, b *revision.Rule) bool {
+	return a.Settings.Every == b.Settings.Every && a.Revision.Binding.Same(b.Revision.Binding)
+}
+
+func (r *runner) notice(e watch.Event) {
 	t := task{r, e.Object.GetKind(), e.Object.GetNamespace(), e.Object.GetName()}
-	if observes {
+	if r.key.observes {
 		r.mu.Lock()
-		r.stateOf(t).push(e)
+		r.stateOf(t).stream.push(e)
+		r.mu.Unlock()
+	} else if e.Object.Orphaning() {
+		// The garbage collector may be done, and the object gone, before it has its pass.
+		r.mu.Lock()
+		r.stateOf(t).orphaned = e.Object.GetUID()
 		r.mu.Unlock()
 	}
 	if e.Backlog {
@@ -118,15 +148,15 @@ func (r *runner) notice(e watch.Event, observes bool) {
 // may have gone while operon was down, or before the watch told of a write whose reply was lost.
 func (r *runner) noticeChild(e watch.Event) {
 	for _, c := range e.Object.UncheckedClaims() {
-		if e.Deleted || c.Keep || c.Owned && !c.Shared || c.Rule != r.bundle.name+"/"+r.name {
+		isCollected := c.Owned && !c.Shared
+		if e.Deleted || c.Keep || isCollected || c.Parent == "" || c.Bundle() != r.bundle.name {
 			continue
 		}
-		parent := task{runner: r}
-		parent.kind, parent.namespace, parent.name = pass.ParseParentKey(c.Parent)
+		parent := r.taskFor(object.ParseParentKey(c.Parent))
 		r.mu.Lock()
-		unknown := r.objects[parent] == nil
+		isKnown := r.objects[parent] != nil
 		r.mu.Unlock()
-		if unknown && parent.name != "" && r.bundle.World.Covers(parent.namespace) {
+		if !isKnown && r.key.kind.Covers(parent.kind) && r.bundle.config.World.Covers(parent.namespace) {
 			r.queue.AddBacklog(parent)
 		}
 	}
@@ -142,6 +172,45 @@ func (r *runner) stateOf(t task) *state {
 	return s
 }
 
+// enter begins a task, and returns its state, or nil if the runner is stopped.
+func (r *runner) enter(t task) (s *state, orphaned types.UID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stopped {
+		return nil, ""
+	}
+	r.running++
+	s = r.stateOf(t)
+	s.busy = true
+	return s, s.orphaned
+}
+
+// leave ends a task. Its state is forgotten unless it is to be kept, or an event has come for it meanwhile.
+func (r *runner) leave(t task, s *state, orphaned types.UID, keep bool) {
+	r.mu.Lock()
+	s.busy = false
+	r.running--
+	hasNews := len(s.stream.pending) > 0 || s.orphaned != orphaned
+	forgets := r.stopped || (!keep && !hasNews)
+	if forgets {
+		delete(r.objects, t)
+	}
+	isDrained := r.stopped && r.running == 0
+	r.mu.Unlock()
+	if forgets {
+		r.forget(t, s)
+	}
+	if isDrained {
+		r.bundle.wake()
+	}
+}
+
+func (r *runner) forget(t task, s *state) {
+	s.reader.Close()
+	r.bundle.controller.timers.wake(r.queue, t, time.Time{})
+	r.setOutcome(s, nil)
+}
+
 func (r *runner) stopWatching() {
 	for _, unwatch := range r.unwatch {
 		unwatch()
@@ -149,79 +218,26 @@ func (r *runner) stopWatching() {
 	r.unwatch = nil
 }
 
-// stop waits for the passes under way, and lets no more begin.
+// stop lets no more passes begin. It does not wait for those under way, which end at their next write.
 func (r *runner) stop() {
 	r.stopWatching()
-	r.running.Lock()
-	defer r.running.Unlock()
+	idle := map[task]*state{}
+	r.mu.Lock()
 	r.stopped = true
 	for t, s := range r.objects {
+		if !s.busy {
+			idle[t] = s
+			delete(r.objects, t)
+		}
+	}
+	r.mu.Unlock()
+	for t, s := range idle {
 		r.forget(t, s)
 	}
 }
 
-func (r *runner) forget(t task, s *state) {
+func (r *runner) isDrained() bool {
 	r.mu.Lock()
-	delete(r.objects, t)
-	r.mu.Unlock()
-	r.release(t, s)
-}
-
-func (r *runner) release(t task, s *state) {
-	s.reader.Close()
-	r.bundle.timers.wake(r.queue, t, time.Time{})
-	r.setFailing(s, false)
-}
-
-func (r *runner) setFailing(s *state, failing bool) {
-	if failing && !s.failing {
-		r.failing.Add(1)
-	} else if !failing && s.failing {
-		r.failing.Add(-1)
-	}
-	s.failing = failing
-}
-
-// begin calls work with the rule's active version, once the bundle's caches have filled.
-func (r *runner) begin(ctx context.Context, w *queue.Worker, t task, work func(*turn) (keep bool)) {
-	r.running.RLock()
-	defer r.running.RUnlock()
-	active := r.bundle.active.Load()
-	if r.stopped || active == nil || active.rules[r.name] == nil || active.rules[r.name].runner != r {
-		return
-	}
-	r.mu.Lock()
-	turn := &turn{task: t, state: r.stateOf(t), ctx: ctx, rule: active.rules[r.name], worker: w, now: r.bundle.Clock.Now()}
-	r.mu.Unlock()
-	for filling := active.binding.Filling(); filling != nil; filling = active.binding.Filling() {
-		if turn.reader.Awaits(filling) {
-			return
-		}
-	}
-
-	if turn.guarded(work) || turn.again {
-		turn.reader.EndRound()
-		r.bundle.timers.wake(r.queue, t, earliest(turn.wakeAt, turn.retry.next(turn.now, turn.again)))
-		return
-	}
-	r.mu.Lock()
-	idle := len(turn.pending) == 0
-	if idle {
-		delete(r.objects, t)
-	}
-	r.mu.Unlock()
-	if idle {
-		r.release(t, turn.state)
-	}
-}
-
-// finalize runs the finalize steps of a rule without watch, on a clean stop.
-func (r *runner) finalize(ctx context.Context, rule *activeRule) {
-	if t := (task{runner: r}); rule.Watch == nil && len(rule.Finalize) > 0 {
-		r.begin(ctx, nil, t, func(t *turn) bool {
-			in, _ := t.input()
-			t.run(in, pass.Stop)
-			return true
-		})
-	}
+	defer r.mu.Unlock()
+	return r.running == 0
 }

@@ -30,22 +30,25 @@ type delivery struct {
 	sink   *sink.Sink
 }
 
-func (n *builder) addSink(s *rules.Sink) {
-	old := n.old.sinks[s.Name]
-	config, on, err := n.eval.SinkSettings(s)
-	if n.problem("sink "+s.Name, err) != nil && old != nil {
-		config, on = old.config, true
+// addSink works out a sink's settings. old is the sink of that name in the last activation, or nil.
+func (b *bundle) addSink(a *activation, s *rules.Sink, old *activeSink) {
+	config, on, err := a.stable.Settings.SinkSettings(s)
+	a.stable.NoteProblem("sink "+s.Name, err)
+	if err != nil && old != nil {
+		config = old.config
+		on = true
 	}
 	if !on {
 		return
 	}
-	next := &activeSink{config, &delivery{log: n.bundle.log.With(zap.String("sink", s.Name))}}
+	next := &activeSink{config, &delivery{log: b.log.With(zap.String("sink", s.Name))}}
 	if old != nil {
 		next.delivery = old.delivery
 	}
-	if binding, clock := n.binding, n.bundle.Clock; s.Body != nil {
+	if s.Body != nil {
+		binding := a.stable.Binding
 		next.config.Body = func(batch []json.RawMessage) ([]byte, error) {
-			eval := plan.New(binding.Bundle, binding.Reads(context.Background(), watch.NewReader(func() {}), nil, clock.Now()), nil, nil)
+			eval := plan.New(binding.Bundle, binding.Reads(context.Background(), watch.NewReader(func() {}), nil, b.config.Clock.Now()), nil, nil)
 			body, err := eval.Body(s, batch)
 			if err != nil {
 				next.log.Error("cannot make the body; the batch is dropped", zap.String("error", eval.Message(err)))
@@ -56,13 +59,14 @@ func (n *builder) addSink(s *rules.Sink) {
 	if old == nil {
 		next.start()
 	}
-	n.sinks[s.Name] = next
+	a.sinks[s.Name] = next
 }
 
 func (s *activeSink) start() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.delivery.config = s.config; s.sink != nil {
+	s.delivery.config = s.config
+	if s.sink != nil {
 		s.sink.Configure(s.config)
 	}
 }
@@ -89,9 +93,12 @@ func (d *delivery) close(ctx context.Context) {
 func (a *activation) export(b *bundle) func(only, key string, record map[string]any) error {
 	return func(only, key string, record map[string]any) (err error) {
 		var text []byte
-		for _, declared := range a.binding.Bundle.Sinks {
+		for _, declared := range a.stable.Bundle.Sinks {
 			s := a.sinks[declared.Name]
-			if s == nil || only != "" && only != declared.Name || b.Divert != nil && b.Divert(b.name, declared.Name, record) {
+			if s == nil || (only != "" && only != declared.Name) {
+				continue
+			}
+			if divert := b.config.Divert; divert != nil && divert(b.name, declared.Name, record) {
 				continue
 			}
 			if text == nil {

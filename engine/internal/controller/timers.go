@@ -13,7 +13,7 @@ import (
 type timers struct {
 	clock clock.WithDelayedExecution
 
-	mu  sync.Mutex
+	mu  sync.Mutex // guards set
 	set map[queue.Task]timer
 }
 
@@ -67,7 +67,7 @@ func (t *timers) stop() {
 
 // earliest takes a zero time for never.
 func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
+	if a.IsZero() || (!b.IsZero() && b.Before(a)) {
 		return b
 	}
 	return a

@@ -17,6 +17,8 @@ type Entry struct {
 	Children []Kind `json:"children,omitempty"`
 	Marked   []Kind `json:"marked,omitempty"`
 	Remote   []Kind `json:"remote,omitempty"`
+	// Formerly names the rules whose place it has taken.
+	Formerly []string `json:"formerly,omitempty"`
 }
 
 // Webhooks is the entry of a bundle that has ever had an Admission. No rule can have its name.
@@ -27,7 +29,7 @@ type Kind string
 
 // KindOf returns the ledger's name for a kind.
 func KindOf(k rules.Kind) Kind {
-	if group, _, grouped := strings.Cut(k.APIVersion, "/"); grouped {
+	if group := k.Group(); group != "" {
 		return Kind(k.Kind + "." + group)
 	}
 	return Kind(k.Kind)
@@ -42,30 +44,30 @@ func (k Kind) AnyVersion() rules.Kind {
 	return rules.Kind{APIVersion: group + "/*", Kind: kind}
 }
 
+// Covers reports whether objects of a kind's name may be of this kind.
+func (k Kind) Covers(kind string) bool {
+	own := k.AnyVersion().Kind
+	return own == kind || own == "*"
+}
+
 // For returns the entry that a rule needs before its first write.
 func For(r *rules.Rule) Entry {
-	e := Entry{Rule: r.Name}
+	f := r.Footprint
+	e := Entry{Rule: r.Name, Children: kindsOf(f.Children), Marked: kindsOf(f.Marked), Remote: kindsOf(f.Remote)}
 	if r.Watch != nil {
 		e.Watch = KindOf(r.Watch.Kind)
 	}
 	if r.Finalizer != "" {
 		e.Finalizers = []string{r.Finalizer}
 	}
-	for _, s := range r.AllSteps {
-		if s.Verb != rules.Apply && s.Verb != rules.Mark {
-			continue
-		}
-		for _, kind := range s.Kinds {
-			one := []Kind{KindOf(kind)}
-			if e.Children = union(e.Children, one); s.Verb == rules.Mark {
-				e.Marked = union(e.Marked, one)
-			}
-			if s.Cluster != nil && !s.Keep {
-				e.Remote = union(e.Remote, one)
-			}
-		}
-	}
 	return e
+}
+
+func kindsOf(kinds []rules.Kind) (names []Kind) {
+	for _, kind := range kinds {
+		names = append(names, KindOf(kind))
+	}
+	return union(names, nil)
 }
 
 // Empty reports whether the rule can have left nothing.
@@ -76,15 +78,19 @@ func (e Entry) SameRule(other Entry) bool { return e.Rule == other.Rule && e.Wat
 
 // With returns an entry that has all that either has.
 func (e Entry) With(other Entry) Entry {
-	e.Finalizers, e.Children = union(e.Finalizers, other.Finalizers), union(e.Children, other.Children)
-	e.Marked, e.Remote = union(e.Marked, other.Marked), union(e.Remote, other.Remote)
+	e.Finalizers = union(e.Finalizers, other.Finalizers)
+	e.Children = union(e.Children, other.Children)
+	e.Marked = union(e.Marked, other.Marked)
+	e.Remote = union(e.Remote, other.Remote)
+	e.Formerly = union(e.Formerly, other.Formerly)
 	return e
 }
 
 // Without returns the entry less a kind of child that no longer exists in this cluster.
 func (e Entry) Without(kind Kind) Entry {
 	is := func(k Kind) bool { return k == kind }
-	e.Children, e.Marked = slices.DeleteFunc(slices.Clone(e.Children), is), slices.DeleteFunc(slices.Clone(e.Marked), is)
+	e.Children = slices.DeleteFunc(slices.Clone(e.Children), is)
+	e.Marked = slices.DeleteFunc(slices.Clone(e.Marked), is)
 	return e
 }
 

@@ -6,6 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,14 +17,18 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
 )
 
 // format is the version of a bundle's page.
 const format = 1
 
-// page is the value under one bundle's key.
-type page struct {
+// requestTimeout ends a request that gets no answer.
+const requestTimeout = 30 * time.Second
+
+// stored is the value under one bundle's key.
+type stored struct {
 	Format int     `json:"format"`
 	Rules  []Entry `json:"rules"`
 }
@@ -38,34 +45,59 @@ func (l Ledger) configMaps() dynamic.ResourceInterface {
 
 func (l Ledger) String() string { return "the ledger ConfigMap/" + l.Namespace + "/" + l.Name }
 
-// Read returns a bundle's entries.
-func (l Ledger) Read(ctx context.Context, bundle string) ([]Entry, error) {
+// pages returns the ConfigMap's data, or nil if there is none.
+func (l Ledger) pages(ctx context.Context) (map[string]any, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	u, err := l.configMaps().Get(ctx, l.Name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
+	if cluster.IsAbsent(err, l.Name) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", l, err)
 	}
-	text := object.Text(u.Object, "data", bundle)
+	return object.Map(u.Object, "data"), nil
+}
+
+// Bundles returns the names of the bundles that have a page.
+func (l Ledger) Bundles(ctx context.Context) ([]string, error) {
+	pages, err := l.pages(ctx)
+	return slices.Sorted(maps.Keys(pages)), err
+}
+
+// Read returns a bundle's entries.
+func (l Ledger) Read(ctx context.Context, bundle string) (Page, error) {
+	pages, err := l.pages(ctx)
+	text := object.Text(pages, bundle)
 	if text == "" {
-		return nil, nil
+		return nil, err
 	}
-	var p page
-	if err := json.Unmarshal([]byte(text), &p); err != nil {
+	var s stored
+	if err := json.Unmarshal([]byte(text), &s); err != nil {
 		return nil, fmt.Errorf("read the key %s of %s: %w; restore it, or remove the key to start afresh", bundle, l, err)
 	}
-	if p.Format != format {
-		return nil, fmt.Errorf("the key %s of %s has format %d, and this operon reads %d; run a newer one", bundle, l, p.Format, format)
+	if s.Format != format {
+		return nil, fmt.Errorf("the key %s of %s has format %d, and this operon reads %d; run a newer one", bundle, l, s.Format, format)
 	}
-	return p.Rules, nil
+	return s.Rules, nil
+}
+
+// Encode returns the page as it is stored, which is "" if it is empty.
+func (p Page) Encode() string {
+	if len(p) == 0 {
+		return ""
+	}
+	text, _ := json.Marshal(stored{format, p}) // plain fields always encode
+	return string(text)
 }
 
 // Write replaces a bundle's entries.
-func (l Ledger) Write(ctx context.Context, bundle string, entries []Entry) error {
+func (l Ledger) Write(ctx context.Context, bundle string, entries Page) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
 	data := map[string]any{bundle: nil}
 	if len(entries) > 0 {
-		text, _ := json.Marshal(page{format, entries}) // plain fields always encode
-		data[bundle] = string(text)
+		data[bundle] = entries.Encode()
 	}
 	patch, _ := json.Marshal(map[string]any{"data": data})
 	_, err := l.configMaps().Patch(ctx, l.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: object.Manager})
@@ -73,7 +105,8 @@ func (l Ledger) Write(ctx context.Context, bundle string, entries []Entry) error
 		if len(entries) == 0 {
 			return nil
 		}
-		if err = l.create(ctx, data); apierrors.IsAlreadyExists(err) {
+		err = l.create(ctx, data)
+		if apierrors.IsAlreadyExists(err) {
 			_, err = l.configMaps().Patch(ctx, l.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: object.Manager})
 		}
 	}

@@ -23,7 +23,7 @@ func ledgerWith(t *testing.T, pages map[string]any) Ledger {
 func wantEntries(t *testing.T, l Ledger, bundle string, want ...Entry) {
 	t.Helper()
 	got, err := l.Read(t.Context(), bundle)
-	if diff := cmp.Diff(want, got); err != nil || diff != "" {
+	if diff := cmp.Diff(Page(want), got); err != nil || diff != "" {
 		t.Errorf("Read(%q) gives %v and (-want +got):\n%s", bundle, err, diff)
 	}
 }

@@ -1,6 +1,9 @@
 package object
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // At returns the value at a path of an unstructured object, or nil.
 func At(data map[string]any, path ...string) any {
@@ -35,7 +38,8 @@ func Set(data map[string]any, value any, path ...string) {
 		}
 		data = next
 	}
-	if last := path[len(path)-1]; value == nil {
+	last := path[len(path)-1]
+	if value == nil {
 		delete(data, last)
 	} else {
 		data[last] = value
@@ -71,7 +75,7 @@ func Equal(a, b any) bool {
 		return a == b || float64(a) == b
 	case float64:
 		whole, ok := b.(int64)
-		return a == b || ok && a == float64(whole)
+		return a == b || (ok && a == float64(whole))
 	}
 	return a == b
 }
@@ -101,4 +105,48 @@ func Diff(from, to map[string]any) (patch map[string]any) {
 		}
 	}
 	return patch
+}
+
+// WithoutBookkeeping returns a shallow copy of an object without its status, finalizers
+// and resourceVersion. What is left says what the object's owner wants.
+func WithoutBookkeeping(data map[string]any) map[string]any {
+	metadata := maps.Clone(Map(data, "metadata"))
+	delete(metadata, "finalizers")
+	delete(metadata, "resourceVersion")
+	data = maps.Clone(data)
+	delete(data, "status")
+	data["metadata"] = metadata
+	return data
+}
+
+// SameWish reports whether two states of an object differ at most in what WithoutBookkeeping leaves out.
+func SameWish(a, b *Object) bool {
+	if a == b {
+		return true
+	}
+	if a == nil || b == nil {
+		return false
+	}
+	x, y := WithoutBookkeeping(a.Object), WithoutBookkeeping(b.Object)
+	// Without a status subresource, a status moves the generation too.
+	delete(Map(x, "metadata"), "generation")
+	delete(Map(y, "metadata"), "generation")
+	return Equal(x, y)
+}
+
+// Merge returns data with a JSON merge patch applied. The result shares what is unchanged with both.
+func Merge(data, patch map[string]any) map[string]any {
+	merged := make(map[string]any, len(data)+len(patch))
+	maps.Copy(merged, data)
+	for key, value := range patch {
+		switch value := value.(type) {
+		case nil:
+			delete(merged, key)
+		case map[string]any:
+			merged[key] = Merge(Map(merged, key), value)
+		default:
+			merged[key] = value
+		}
+	}
+	return merged
 }

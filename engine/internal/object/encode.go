@@ -36,7 +36,8 @@ func Hash(value any) string {
 
 func encode(value any) *encoder {
 	e := encoders.Get().(*encoder)
-	e.text, e.err = e.text[:0], nil
+	e.text = e.text[:0]
+	e.err = nil
 	e.value(value)
 	return e
 }
@@ -80,7 +81,8 @@ func (e *encoder) fields(m map[string]any) {
 		e.text = append(e.text, ':')
 		e.value(m[key])
 	}
-	e.text, e.keys = append(e.text, '}'), e.keys[:outer]
+	e.text = append(e.text, '}')
+	e.keys = e.keys[:outer]
 }
 
 func encodeList[T any](e *encoder, items []T, encodeItem func(T)) {
@@ -110,7 +112,8 @@ func (e *encoder) string(s string) {
 
 func (e *encoder) other(value any) {
 	text, err := json.Marshal(value)
-	if e.text = append(e.text, text...); err != nil {
+	e.text = append(e.text, text...)
+	if err != nil {
 		e.err = err
 	}
 }

@@ -103,7 +103,9 @@ func (w *walk) value(f Fields, sent, live any) {
 		// The count tells apart items whose keys differ only in a default.
 		lost := len(sent) > 0 && (f == nil || f.size() < len(sent))
 		for _, item := range sent {
-			lost = f == nil || !w.item(f, item, liveList) || lost
+			if f == nil || !w.item(f, item, liveList) {
+				lost = true
+			}
 		}
 		if lost {
 			w.lose(true)
@@ -135,10 +137,13 @@ func (w *walk) item(f Fields, item any, live []any) (held bool) {
 		}
 		w.path = append(w.path, step{name: name})
 		w.value(Map(f, name), item, live[at])
-		if w.path = w.path[:len(w.path)-1]; len(w.losses) == before {
+		w.path = w.path[:len(w.path)-1]
+		if len(w.losses) == before {
 			return true
 		}
-		held, best, w.losses = true, slices.Clone(w.losses[before:]), w.losses[:before]
+		held = true
+		best = slices.Clone(w.losses[before:])
+		w.losses = w.losses[:before]
 	}
 	w.losses = append(w.losses, best...)
 	return held
@@ -153,6 +158,31 @@ func hasKeys(item any, keys map[string]any) bool {
 		}
 	}
 	return true
+}
+
+// Alike reports whether the server would store two values as one: but for what it leaves out or respells, they are equal.
+func Alike(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, _ := b.(map[string]any)
+		for key, value := range b {
+			if a[key] == nil && !isHollow(value) {
+				return false
+			}
+		}
+		for key, value := range a {
+			if !Alike(value, b[key]) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		b, _ := b.([]any)
+		return slices.EqualFunc(a, b, Alike)
+	case nil:
+		return isHollow(b)
+	}
+	return b != nil && (isPartOf(a, b) || isPartOf(b, a))
 }
 
 // isPartOf reports whether live is what was sent, but for what a server adds, leaves out or respells.

@@ -4,17 +4,14 @@ package object
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 )
-
-// Manager is operon's field manager. Each mark has its own, which starts with it.
-const Manager = "operon"
 
 // Object is an object from the API server. It is shared, and never changed.
 // Its managedFields, which are often most of it, are reduced to what operon needs.
@@ -28,7 +25,9 @@ type Object struct {
 	ManagedFields []metav1.ManagedFieldsEntry
 
 	applied []appliedFields
+	written bool // operon has written it since it was created
 	claims  atomic.Pointer[[]Claim]
+	bound   atomic.Pointer[boundClaims]
 }
 
 type appliedFields struct {
@@ -42,23 +41,61 @@ func New(u *unstructured.Unstructured) *Object {
 	metadata := Map(u.Object, "metadata")
 	entries, _ := metadata["managedFields"].([]any)
 	delete(metadata, "managedFields")
-	latest, firstApply := "", ""
+
+	// The times are in RFC 3339 and UTC, so they compare as text.
+	created := Text(metadata, "creationTimestamp")
+	var lastWrite, firstApply string
 	for _, e := range entries {
 		entry, _ := e.(map[string]any)
-		manager, at := Text(entry, "manager"), Text(entry, "time")
-		switch ours := manager == Manager || strings.HasPrefix(manager, Manager+"-mark-"); {
-		case Text(entry, "subresource") == "status":
+		if Text(entry, "subresource") == "status" {
+			continue
+		}
+		manager := Text(entry, "manager")
+		at := Text(entry, "time")
+		ours := IsOurManager(manager)
+		if ours && at >= created {
+			o.written = true
+		}
+		switch {
 		case ours && Text(entry, "operation") == string(metav1.ManagedFieldsOperationApply):
 			o.applied = append(o.applied, appliedFields{manager, Map(entry, "fieldsV1")})
 			firstApply = min(cmp.Or(firstApply, at), at)
-		case !ours && at >= latest, ours && at > latest && beyondMetadata(Map(entry, "fieldsV1")):
-			o.LastWriter, latest = manager, at
+		case !ours && at >= lastWrite, ours && at > lastWrite && beyondMetadata(Map(entry, "fieldsV1")):
+			o.LastWriter = manager
+			lastWrite = at
 		}
 	}
-	if latest < firstApply {
+	if lastWrite < firstApply {
 		o.LastWriter = "" // whoever only removes a field leaves no entry, and must not be taken for an earlier writer
 	}
 	return o
+}
+
+// Restored reports whether an object with a claim was created by someone else, as from
+// a backup: the server has no record of a write by operon since its creation.
+func (o *Object) Restored() bool { return !o.written }
+
+// Paused reports whether operon has been asked to write nothing for the object.
+func (o *Object) Paused() bool { return o.pausedIn("annotations") || o.pausedIn("labels") }
+
+// Protected reports whether operon has been asked to write nothing to the object. That is
+// Paused, unless operon's own template has set the key: nothing could then take it off again.
+func (o *Object) Protected() bool {
+	for _, field := range []string{"annotations", "labels"} {
+		if o.pausedIn(field) && At(o.Applied(Manager), "f:metadata", "f:"+field, "f:"+PausedKey) == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *Object) pausedIn(field string) bool {
+	return Text(o.Object, "metadata", field, PausedKey) == "true"
+}
+
+// Orphaning reports whether the object is being deleted so that its dependents stay.
+func (o *Object) Orphaning() bool {
+	return o.Deleting() && slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents)
 }
 
 // VersionOf returns the resourceVersion of an unstructured object as a number, or 0 if it is none.
@@ -115,66 +152,6 @@ func HasOwner(data map[string]any, uid types.UID) bool {
 		}
 	}
 	return false
-}
-
-// Cluster names another cluster by the Secret that holds its kubeconfig. The zero value is this one.
-type Cluster struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Key       string `json:"key"`
-}
-
-// IsHost reports whether c is the cluster that operon runs in.
-func (c Cluster) IsHost() bool { return c == Cluster{} }
-
-func (c Cluster) String() string {
-	if c.IsHost() {
-		return ""
-	}
-	return "the cluster of Secret/" + c.Namespace + "/" + c.Name
-}
-
-// Ref names an object.
-type Ref struct {
-	APIVersion, Kind, Namespace, Name string
-	Cluster                           Cluster
-}
-
-// RefOf returns the name of an unstructured object in a cluster.
-func RefOf(data map[string]any, in Cluster) Ref {
-	return Ref{Text(data, "apiVersion"), Text(data, "kind"), Text(data, "metadata", "namespace"), Text(data, "metadata", "name"), in}
-}
-
-// Group returns the API group.
-func (r Ref) Group() string {
-	group, _, _ := strings.Cut(r.APIVersion, "/")
-	if group == r.APIVersion {
-		return ""
-	}
-	return group
-}
-
-// Unversioned returns a Ref that is equal for all versions of one object.
-func (r Ref) Unversioned() Ref {
-	r.APIVersion = r.Group() + "/"
-	return r
-}
-
-// String gives Kind/namespace/name.
-func (r Ref) String() string {
-	name := r.Kind + "/" + Key(r.Namespace, r.Name)
-	if !r.Cluster.IsHost() {
-		name += " in " + r.Cluster.String()
-	}
-	return name
-}
-
-// Key gives namespace/name, or name alone, as caches do.
-func Key(namespace, name string) string {
-	if namespace == "" {
-		return name
-	}
-	return namespace + "/" + name
 }
 
 // Compare orders objects by namespace, name and kind.

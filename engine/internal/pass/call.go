@@ -1,85 +1,92 @@
 package pass
 
 import (
-	"sync"
-	"sync/atomic"
-
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/plan"
-	"github.com/operon-dev/operon/engine/internal/world"
 	"github.com/operon-dev/operon/rules"
 )
 
-type request struct {
-	plan.Call
-	item   plan.Item
-	target world.Target
-	reply  any
-	err    error
-	made   bool
+// reasonOptional is the reason of an optional call's failure, which does not count for its step.
+const reasonOptional = "OptionalCallFailed"
+
+// call evaluates a step's requests one by one, and has the gate make them side by side.
+func (p *pass) call(s *rules.Step, works []*work) {
+	var intents []decide.Intent
+	// Each intent has a result waiting for it, at some place in some work.
+	type place struct {
+		work  *work
+		index int
+	}
+	var places []place
+	for _, w := range works {
+		for intent, err := range p.requests(w) {
+			if err == nil {
+				intents = append(intents, intent)
+				places = append(places, place{w, len(w.results)})
+			}
+			w.results = append(w.results, plan.Result{Verdict: p.judge(err), Ref: intent.Target.Ref, Action: plan.Unchanged})
+		}
+	}
+	if len(intents) == 0 {
+		return
+	}
+
+	replies, errs := p.in.Gate.Call(intents)
+	for i, err := range errs {
+		result := &places[i].work.results[places[i].index]
+		p.noteHold(err)
+		if decide.Held(err, decide.NotRehearsed) && p.assume(s) {
+			continue
+		}
+		result.Verdict = p.judge(err)
+		if err == nil {
+			result.Object = replies[i].Reply
+			p.unrepeatable = true
+		} else if s.Call.Optional && result.State == plan.Failed {
+			result.Reason = reasonOptional
+		}
+	}
 }
 
-// call evaluates a step's requests one by one, and then makes them side by side, holding no worker.
-func (p *pass) call(s *rules.Step, items []plan.Item) *plan.Outcome {
-	var requests []*request
-	for _, item := range items {
-		requests = append(requests, p.requests(s, item)...)
-	}
-	var panicked atomic.Pointer[any]
-	p.Worker.Aside(func() {
-		var running sync.WaitGroup
-		defer running.Wait()
-		for _, r := range requests {
-			if r.made = r.err == nil; r.made {
-				leave := p.Rule.Limits.enter(s.Name, r.Concurrency)
-				running.Go(func() {
-					defer leave()
-					defer func() {
-						if value := recover(); value != nil {
-							panicked.Store(&value)
-						}
-					}()
-					r.reply, r.err = p.writer.Call(p.ctx, s.Call, r.Call, r.target)
-				})
+// requests yields the calls of an item, or why one cannot be made.
+func (p *pass) requests(w *work) func(yield func(decide.Intent, error) bool) {
+	return func(yield func(decide.Intent, error) bool) {
+		if w.item.Err != nil {
+			yield(decide.Intent{}, w.item.Err)
+			return
+		}
+		if w.step.Call.URL != nil {
+			yield(p.request(w, decide.Intent{}))
+			return
+		}
+		objects, err := w.item.Objects(nil)
+		if err != nil {
+			yield(decide.Intent{}, err)
+			return
+		}
+		for _, o := range objects {
+			var intent decide.Intent
+			intent.Target, err = p.locate(w.step, w.item, o)
+			if err == nil {
+				intent, err = p.request(w, intent)
+			}
+			if !yield(intent, err) {
+				return
 			}
 		}
-	})
-	if value := panicked.Load(); value != nil {
-		panic(*value) // here it ends the pass, and not the process
 	}
-
-	o := &plan.Outcome{}
-	var decisive []plan.Result
-	for _, r := range requests {
-		result := plan.Result{Verdict: p.judge(r.err), Ref: r.target.Ref, Each: r.item.Each, Action: plan.Unchanged}
-		if r.err == nil {
-			result.Object = r.reply
-		}
-		if o.Results = append(o.Results, result); !r.made || !s.Call.Optional {
-			decisive = append(decisive, result)
-		}
-	}
-	o.Verdict = plan.Sum(decisive)
-	return o
 }
 
-func (p *pass) requests(s *rules.Step, item plan.Item) (requests []*request) {
-	if item.Err != nil {
-		return []*request{{item: item, err: item.Err}}
+// request fills in an intent that has its target, if it needs one.
+func (p *pass) request(w *work, intent decide.Intent) (decide.Intent, error) {
+	call, err := w.item.Call()
+	intent.Verb = decide.Call
+	intent.Step = w.step.Name
+	intent.Why = "the step evicts it"
+	intent.Quota = w.quota
+	intent.Call = &decide.Request{
+		Options: w.step.Call, URL: call.URL, Body: call.Body, Timeout: call.Timeout,
+		Concurrency: call.Concurrency, Key: p.rule.Name + " " + w.step.Name,
 	}
-	if s.Call.URL != nil {
-		call, err := item.Call()
-		return []*request{{Call: call, item: item, err: err}}
-	}
-	objects, err := item.Objects(nil)
-	if err != nil {
-		return []*request{{item: item, err: err}}
-	}
-	for _, o := range objects {
-		r := &request{item: item}
-		if r.target, r.err = p.locate(s, item, o); r.err == nil {
-			r.Call, r.err = item.Call()
-		}
-		requests = append(requests, r)
-	}
-	return requests
+	return intent, err
 }

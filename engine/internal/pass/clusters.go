@@ -1,42 +1,33 @@
 package pass
 
 import (
-	"encoding/json"
 	"slices"
 
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/rules"
 )
 
-// A parent records the other clusters that it has children in, before the
-// first write there. Pruning can then reach one that no step names any more.
-
-type clusterRecord struct {
-	Format int                         `json:"v"`
-	Rules  map[string][]object.Cluster `json:"rules"`
-}
-
-const clusterRecordFormat = 1
-
-func clustersByRule(parent *object.Object) map[string][]object.Cluster {
-	var record clusterRecord
-	if parent == nil || json.Unmarshal([]byte(parent.Annotation(object.ClustersAnnotation)), &record) != nil || record.Rules == nil {
-		return map[string][]object.Cluster{} // if it was edited by hand, the steps record theirs again
-	}
-	return record.Rules
-}
-
-func (p *pass) recordedClusters() []object.Cluster {
-	if len(p.Rule.RemoteKinds) == 0 {
+// recordedClusters returns the other clusters in which the parent may have children of the rule.
+func (p *pass) recordedClusters() (clusters []object.Cluster) {
+	if len(p.in.Rule.RemoteKinds) == 0 {
 		return nil
 	}
 	// The annotation is the tenant's to edit, so it may lead no further than the rule's steps can.
-	crosses := p.Target.Namespace == "" || slices.ContainsFunc(p.Rule.AllSteps, func(s *rules.Step) bool { return s.CrossNamespace })
-	return slices.DeleteFunc(clustersByRule(p.Self)[p.Rule.ID], func(c object.Cluster) bool {
-		return c.Name == "" || !crosses && c.Namespace != p.Target.Namespace
-	})
+	home := p.in.Target.Namespace
+	crosses := home == "" || slices.ContainsFunc(p.rule.AllSteps, func(s *rules.Step) bool { return s.CrossNamespace })
+	byRule := object.RecordedClusters(p.parent.Object)
+	for _, id := range append([]string{p.parent.Lineage.ID}, p.parent.Lineage.Forebears...) {
+		for _, c := range byRule[id] {
+			if c.Name != "" && (crosses || c.Namespace == home) && !slices.Contains(clusters, c) {
+				clusters = append(clusters, c)
+			}
+		}
+	}
+	return clusters
 }
 
+// useCluster records a cluster on the parent, before the first write there.
 func (p *pass) useCluster(s *rules.Step, c object.Cluster) error {
 	if c.IsHost() || s.Keep || slices.Contains(p.clusters, c) {
 		return nil
@@ -50,17 +41,33 @@ func (p *pass) useCluster(s *rules.Step, c object.Cluster) error {
 	return nil
 }
 
+// forgetUnusedClusters takes the clusters off the record that can be reached, and hold none of the children.
+func (p *pass) forgetUnusedClusters(children []child) error {
+	recorded := p.recordedClusters()
+	if len(recorded) == 0 {
+		return nil
+	}
+	var used []object.Cluster
+	for _, c := range recorded {
+		_, unreachable := p.reads.Cluster(c)
+		holdsChild := slices.ContainsFunc(children, func(child child) bool { return child.Target.Cluster == c && !child.Claim.Keep })
+		if unreachable != nil || holdsChild || slices.Contains(p.clusters, c) {
+			used = append(used, c)
+		}
+	}
+	return p.recordClusters(used)
+}
+
 func (p *pass) recordClusters(clusters []object.Cluster) error {
-	byRule := clustersByRule(p.Self)
-	if byRule[p.Rule.ID] = clusters; len(clusters) == 0 {
-		delete(byRule, p.Rule.ID)
+	lineage := p.parent.Lineage
+	byRule := object.RecordedClusters(p.parent.Object)
+	for _, id := range lineage.Forebears {
+		delete(byRule, id)
 	}
-	text, err := json.Marshal(clusterRecord{clusterRecordFormat, byRule})
-	if err != nil {
-		return err
+	delete(byRule, lineage.ID)
+	if len(clusters) > 0 {
+		byRule[lineage.ID] = clusters
 	}
-	if len(byRule) == 0 {
-		text = nil
-	}
-	return p.wroteSelf(p.writer.Annotate(p.Target, p.Self, object.ClustersAnnotation, string(text)))
+	_, err := p.submit(decide.Annotate(p.in.Target, p.parent.Object, object.ClustersAnnotation, object.EncodeClusters(byRule)))
+	return err
 }

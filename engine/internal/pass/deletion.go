@@ -1,94 +1,136 @@
 package pass
 
 import (
-	"context"
-	"errors"
 	"slices"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
-	"github.com/operon-dev/operon/engine/internal/watch"
-	"github.com/operon-dev/operon/engine/internal/world"
 )
 
-// deletionPoll is how often a step that waits for a deletion looks again, should no event tell it.
-const deletionPoll = 30 * time.Second
+// holdFinalizer gives a living object the rule's finalizer, in place of any earlier one. It reports whether the steps may run.
+func (p *pass) holdFinalizer() bool {
+	if p.in.Self == nil {
+		return true
+	}
+	p.memory.released = false
+	if p.holdsOldFinalizer() {
+		return true
+	}
+	_, err := p.submit(decide.Finalizers(p.parent.Installation, p.in.Target, p.in.Self, p.rule.Finalizer, p.in.Rule.Finalizers))
+	p.fault("finalizer", err)
+	return err == nil
+}
+
+// holdsOldFinalizer reports whether the object has a finalizer that the rule no longer needs, and that has to stay a little longer.
+func (p *pass) holdsOldFinalizer() bool {
+	if p.rule.Finalizer != "" || !p.reads.Now().Before(p.in.HoldFinalizersUntil) || len(p.heldFinalizers()) == 0 {
+		return false
+	}
+	p.reads.WakeAt(p.in.HoldFinalizersUntil)
+	return true
+}
+
+// heldFinalizers returns those of the object's finalizers that the rule answers for.
+func (p *pass) heldFinalizers() []string {
+	return slices.DeleteFunc(p.parent.Object.GetFinalizers(), func(f string) bool { return !slices.Contains(p.in.Rule.Finalizers, f) })
+}
 
 // finalize handles an object that is being deleted.
 func (p *pass) finalize() {
-	finalizers := p.Self.GetFinalizers()
-	held := slices.ContainsFunc(finalizers, func(f string) bool { return slices.Contains(p.Rule.Finalizers, f) })
 	// The write that ends an object gets no new resourceVersion, so a cache may show the finalizer a little longer.
-	if p.Rule.Finalizer != "" && (!held || p.Memory.released == p.uid()) {
-		p.Memory.released = p.uid()
+	isReleased := p.memory.released || len(p.heldFinalizers()) == 0
+	if p.rule.Finalizer != "" && isReleased {
+		p.memory.released = true
 		return
 	}
-	steps, verdict := p.runStage(p.Rule.Finalize)
+	if p.holdsOldFinalizer() {
+		return
+	}
+	steps, verdict := p.runStage(p.rule.Finalize)
 	p.report.Steps = steps
-	if p.writeStatus(); !verdict.Clean() {
+	p.writeStatus()
+	if !verdict.Clean() {
 		return
 	}
 
 	children, err := p.claimed()
 	p.fault("clean up", err)
-	orphans := slices.Contains(finalizers, metav1.FinalizerOrphanDependents)
-	children = slices.DeleteFunc(children, func(c world.Child) bool {
-		if orphans && !c.Claim.Mark {
-			// With its claim, it would be deleted once the parent is gone.
-			if outlivesParent(c) {
-				_, disownErr := p.writer.Disown(c)
-				p.fault("orphan", disownErr)
-				err = errors.Join(err, disownErr)
-			}
-			return true
-		}
-		if c.Claim.Shared && object.HasOwner(c.Object.Object, p.uid()) {
-			return true // like any owned child, it stays for as long as the parent is held
-		}
-		return !outlivesParent(c) && (c.Claim.Keep || !p.Rule.OrderedTeardown || c.Claim.UID != p.uid())
-	})
-	if p.release(children) && err == nil {
-		p.releaseFinalizers()
+	finished := p.execute(p.sentences(children, decide.Finalized))
+	if finished && err == nil {
+		p.releaseFinalizers(p.in.Rule.Finalizers)
 	}
 }
 
-func (p *pass) releaseFinalizers() {
-	_, err := p.writer.Finalizers(p.Target, p.Self, "", p.Rule.Finalizers)
-	if p.fault("finalizer", err); err == nil {
-		p.Memory.released = p.uid()
+// sentences returns the fates of children whose parent's steps do not run.
+func (p *pass) sentences(children []child, state decide.ParentState) (sentences []sentence) {
+	for _, c := range children {
+		sentences = appendSentence(sentences, c, p.facts(c, state))
+	}
+	return sentences
+}
+
+func (p *pass) releaseFinalizers(finalizers []string) {
+	_, err := p.submit(decide.Finalizers(p.parent.Installation, p.in.Target, p.parent.Object, "", finalizers))
+	p.fault("finalizer", err)
+	if err == nil {
+		p.memory.released = true
 	}
 }
 
 // Gone cleans up after an object that the rule's caches no longer have. That
 // needs neither the object nor the rule's text, only the claims.
-func Gone(ctx context.Context, in Input) *Report {
-	p := begin(ctx, in)
+func Gone(in Input) *Report {
+	p := begin(in)
 	children, err := p.claimed()
 	p.fault("clean up", err)
-	children = slices.DeleteFunc(children, func(c world.Child) bool { return !outlivesParent(c) })
-	if len(children) == 0 && (len(p.Rule.Finalizers) == 0 || p.Memory.released != "") {
+	ifGone := p.sentences(children, decide.Gone)
+	mayHoldFinalizer := len(in.Rule.Finalizers) > 0 && !p.memory.released
+	if len(ifGone) == 0 && !mayHoldFinalizer {
 		return p.end()
 	}
 
 	// Absence from a cache proves nothing: the cache may lag, or the object may have left its selection.
-	if p.Self, err = p.Reads.Fetch(p.Target); err != nil {
+	self, err := p.reads.Fetch(in.Target)
+	if err != nil {
 		p.fault("clean up", err)
 		return p.end()
 	}
-	if p.Self != nil && slices.ContainsFunc(p.Rule.Caches, func(c *watch.Cache) bool { return c.Resource == p.Target.Resource && c.Selects(p.Self) }) {
+	if self == nil {
+		p.execute(ifGone)
 		return p.end()
 	}
-	// Only the object knows its other clusters. Its reads are about to be forgotten, so nothing but a retry would come back to one.
-	remote, err := p.claimedElsewhere(p.Rule.RemoteKinds)
+	isSelected, err := p.reads.Selects(in.Rule.Caches, self)
 	p.fault("clean up", err)
-	p.report.Retry = p.report.Retry || err != nil
-	children = slices.DeleteFunc(append(children, remote...), func(c world.Child) bool {
-		return !outlivesParent(c) || c.Claim.UID == p.uid() && !c.Claim.Mark
-	})
-	if p.release(children) && p.Self != nil && err == nil {
-		p.releaseFinalizers()
+	if err == nil && !isSelected {
+		p.leave(self, children)
 	}
 	return p.end()
+}
+
+// leave lets go of an object that the rule does not select: it keeps its children, and loses the marks and the finalizer.
+func (p *pass) leave(self *object.Object, children []child) {
+	wasWatched := p.memory.of == self.GetUID()
+	p.parent.Object = self
+	clear(p.orphaning)
+	if self.Paused() {
+		p.report.Retry = true
+		return
+	}
+	// No watch will tell when it goes, and then these have to.
+	mustLookAgain := slices.ContainsFunc(p.sentences(children, decide.Gone), func(s sentence) bool { return !s.child.Claim.Mark })
+
+	// Only the object knows its other clusters. Its reads are about to be forgotten, so nothing but a retry would come back to one.
+	remote, err := p.claimedElsewhere(p.in.Rule.RemoteKinds)
+	p.fault("clean up", err)
+	p.report.Retry = p.report.Retry || mustLookAgain || err != nil
+	finished := p.execute(p.sentences(append(children, remote...), decide.Unwatched))
+	if !finished || err != nil {
+		return
+	}
+	finalizing := self.Deleting() && len(p.rule.Finalize) > 0 && !wasWatched
+	p.releaseFinalizers(slices.DeleteFunc(p.heldFinalizers(), func(finalizer string) bool {
+		// Another installation of the bundle may select the object. Where that is not known, it can put the finalizer back, but not on a dying object.
+		holder := self.FinalizerHolder(finalizer)
+		return holder != p.parent.Installation && (holder != "" || finalizing)
+	}))
 }

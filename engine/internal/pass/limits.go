@@ -1,66 +1,75 @@
 package pass
 
 import (
-	"maps"
-	"sync"
-	"time"
+	"slices"
 
+	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
+	"github.com/operon-dev/operon/rules"
 )
 
-// Limits counts, over all objects of a rule, what limit and concurrency bound.
-type Limits struct {
-	mu      sync.Mutex
-	left    *sync.Cond
-	calls   map[string]int // by step
-	periods map[string]period
-	sweepAt int
+// The gate counts a step's limit. So that the first items do not use it up in
+// every period, an item that has been served waits until all the others have been.
+
+// dueWorks returns the items of a step that are to run, each with its share of the limit.
+func (p *pass) dueWorks(s *rules.Step, items []plan.Item) []*work {
+	works := make([]*work, 0, len(items))
+	for _, item := range items {
+		w := &work{step: s, item: item}
+		if s.Limit != nil && item.Err == nil {
+			if p.memory.served[s.Name][itemKey(item)] {
+				continue
+			}
+			var limit plan.Limit
+			limit, w.item.Err = item.Limit()
+			w.quota = &decide.Quota{Key: p.rule.Name + " " + limit.Key, Count: limit.Count, Per: limit.Per}
+		}
+		works = append(works, w)
+	}
+	return works
 }
 
-type period struct {
-	end  time.Time
-	used int
+// itemKey identifies an item from pass to pass. An object among its variables is the same while its UID is.
+func itemKey(item plan.Item) string {
+	variables := make(map[string]any, len(item.Each))
+	for name, value := range item.Each {
+		data, _ := value.(map[string]any)
+		if uid := object.Text(data, "metadata", "uid"); uid != "" {
+			value = uid
+		}
+		variables[name] = value
+	}
+	return object.Hash(variables)
 }
 
-// NewLimits returns limits that nothing has used.
-func NewLimits() *Limits {
-	l := &Limits{calls: map[string]int{}, periods: map[string]period{}}
-	l.left = sync.NewCond(&l.mu)
-	return l
-}
+// endTurns notes which items the limit has let through. In finalize it returns a wait while any has not had its turn.
+func (p *pass) endTurns(s *rules.Step, works []*work, items int) error {
+	if s.Limit == nil || len(p.rule.Operations) > 0 {
+		return nil // each event stands alone
+	}
+	served := p.memory.served[s.Name]
+	someDenied := false
+	for _, w := range works {
+		isDone := !slices.ContainsFunc(w.results, func(r plan.Result) bool { return !r.Clean() })
+		switch {
+		case w.quota == nil:
+		case w.quota.Denied:
+			someDenied = true
+		case w.quota.Granted && (isDone || !p.isFinalizing()):
+			put(&served, itemKey(w.item), true)
+		}
+	}
+	put(&p.memory.served, s.Name, served)
 
-// take uses one of a key's count. If none is left, it says when there will be.
-func (l *Limits) take(limit plan.Limit, now time.Time) (next time.Time, ok bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.periods) > l.sweepAt {
-		maps.DeleteFunc(l.periods, func(_ string, p period) bool { return !now.Before(p.end) })
-		l.sweepAt = 2*len(l.periods) + 64
+	switch {
+	case p.isFinalizing() && someDenied:
+		return &decide.Hold{Reason: decide.Limited, Message: "the step's limit holds some items back"}
+	case !p.isFinalizing() && !someDenied:
+		delete(p.memory.served, s.Name)
+		if len(works) < items {
+			p.reads.WakeAt(p.reads.Now()) // those that were skipped may be due again
+		}
 	}
-	p := l.periods[limit.Key]
-	if !now.Before(p.end) {
-		p = period{end: now.Add(limit.Per)}
-	}
-	if p.used >= limit.Count {
-		return p.end, false
-	}
-	p.used++
-	l.periods[limit.Key] = p
-	return time.Time{}, true
-}
-
-// enter waits until fewer than most calls of a step are under way. Each has a timeout, so that ends.
-func (l *Limits) enter(step string, most int) (leave func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for l.calls[step] >= most {
-		l.left.Wait()
-	}
-	l.calls[step]++
-	return func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.calls[step]--
-		l.left.Broadcast()
-	}
+	return nil
 }

@@ -1,140 +1,153 @@
-// Package pass runs one rule for one object. It goes back and forth between
-// plan, which evaluates, and apply, which writes, since a later step may use
-// what an earlier one got back.
+// Package pass runs one rule for one object. For each step it has plan evaluate what is
+// wanted, has decide compare that with what exists, and submits the intents to its gate.
+// It goes step by step, since a later one may use what an earlier one got back.
 package pass
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/operon-dev/operon/engine/internal/apply"
+	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
-	"github.com/operon-dev/operon/engine/internal/queue"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/engine/internal/world"
 	"github.com/operon-dev/operon/rules"
 )
 
-// Rule is a rule with what its passes need at run time.
-type Rule struct {
-	*rules.Rule
-	ID string // bundle/rule
-	// Caches hold its objects.
-	Caches []*watch.Cache
-	// Kinds are those that its steps make or mark, and StaleKinds those that only earlier versions did.
-	Kinds, StaleKinds []rules.Kind
-	// RemoteKinds may be in other clusters, and FormerKinds may have been left by a former operator.
-	RemoteKinds, FormerKinds []rules.Kind
-	// Finalizers are all that it answers for: its own, its earlier ones and a former operator's.
-	Finalizers []string
-
-	Limits *Limits
-	Count  func(verb string)
-	Export func(sink, key string, record map[string]any) error
+// Gate is a pass's only way to change anything.
+type Gate interface {
+	// Submit carries an intent out, or says why not.
+	Submit(decide.Intent) (decide.Result, error)
+	// Call does the same for the calls of one step, side by side.
+	Call([]decide.Intent) ([]decide.Result, []error)
 }
 
-// Memory is what an object's passes hand on. The zero value is a first pass.
-type Memory struct {
-	of       types.UID
-	writes   apply.Memory
-	settled  map[string]settledStep // by name
-	last     any
-	events   []plan.Event
-	released types.UID // of the object, once its finalizer is known to be off
+// Rule is a rule of one revision, with what its passes need at run time.
+type Rule struct {
+	Lineage decide.Lineage
+	// Caches hold its objects.
+	Caches []*watch.Cache
+	// StaleKinds are the kinds that only its earlier versions made or marked.
+	StaleKinds []rules.Kind
+	// RemoteKinds are those that any version of it may have in other clusters.
+	RemoteKinds []rules.Kind
+	// Finalizers are all that it answers for: its own, its earlier ones and a former operator's.
+	Finalizers []string
 }
 
 // Input is what one pass works on.
 type Input struct {
 	Rule   *Rule
 	Reads  *world.Reads
-	Worker *queue.Worker
+	Gate   Gate
 	Memory *Memory
 	// Target names the object. It and Self are zero in a rule without watch.
-	Target world.Target
+	Target cluster.Target
 	Self   *object.Object
+
+	// Orphaned is the UID of an object of that name that was seen to be deleted so that its dependents stay.
+	Orphaned types.UID
+	// Elsewhere, if set, says whether another rule wants a child for the same object.
+	Elsewhere func(decide.Child) decide.Interest
+	// HoldFinalizersUntil keeps the finalizers that the rule no longer needs on, in case the revision was caught half written.
+	HoldFinalizersUntil time.Time
+
+	// Rehearsing says that the gate only predicts. The pass then takes what steps wait for as given, to see what follows.
+	Rehearsing bool
+	// InRollout says that the bundle's objects are under two revisions, and asks for the report's Troubles.
+	InRollout bool
 	// Explain asks for each step's reads in the report.
 	Explain bool
 }
 
 type pass struct {
-	Input
-	ctx    context.Context
+	in     Input
+	rule   *rules.Rule
+	reads  *world.Reads
+	memory *Memory
 	eval   *plan.Evaluation
-	writer *apply.Writer
 	report *Report
-	// given is the object as expressions see it, and specHash its hash for rules.InputSpec.
-	given    *object.Object
-	specHash string
+	// parent.Object is the newest state of the object. Expressions see in.Self throughout.
+	parent *decide.Parent
+	// wishHash identifies in.Self for the steps with rules.InputSpec.
+	wishHash string
 
 	// latest has the newest state of the objects that this pass has written.
 	latest map[types.UID]*object.Object
-	// named has the children that steps want, under "", and the marks, under their step.
-	named    map[naming]bool
-	clusters []object.Cluster // other clusters that the steps have used
-	events   []plan.Event     // that stand for as long as their cause does
+	// named has what the steps want.
+	named map[naming]bool
+	// orphaning has the answers of isOrphaning.
+	orphaning map[types.UID]bool
+	// clusters are the other clusters that the steps have used.
+	clusters []object.Cluster
+	// standing are the Events that hold for as long as their cause does.
+	standing []plan.Event
+	// refusals counts the writes of the current step that the server has refused.
+	refusals refusalCount
+	// unrepeatable says that the pass has created or called something, which its status may have to record.
+	unrepeatable bool
+	// assumed are the steps whose wait a rehearsal has skipped, and guessed says that it has made up some outcome.
+	assumed []*rules.Step
+	guessed bool
 }
 
+// naming is a child, or with a step's name a mark.
 type naming struct {
 	ref  object.Ref
 	mark string
 }
 
-// ParentKey is how a claim names its parent.
-func ParentKey(ref object.Ref) string {
-	if ref.Name == "" {
-		return ""
+func begin(in Input) *pass {
+	lineage := in.Rule.Lineage
+	if in.Self != nil {
+		in.Memory.meet(in.Self.GetUID())
 	}
-	return ref.Kind + "/" + ref.Namespace + "/" + ref.Name
-}
-
-// ParseParentKey is the reverse of ParentKey.
-func ParseParentKey(key string) (kind, namespace, name string) {
-	kind, key, _ = strings.Cut(key, "/")
-	namespace, name, _ = strings.Cut(key, "/")
-	return kind, namespace, name
-}
-
-func begin(ctx context.Context, in Input) *pass {
-	p := &pass{Input: in, ctx: ctx, given: in.Self, latest: map[types.UID]*object.Object{}, named: map[naming]bool{}}
-	if in.Self != nil && in.Memory.of != in.Self.GetUID() {
-		*in.Memory = Memory{of: in.Self.GetUID()} // any other was a namesake's
+	p := &pass{
+		in: in, rule: lineage.Rule, reads: in.Reads, memory: in.Memory,
+		eval:   plan.ForRule(lineage.Bundle, in.Reads, lineage.Rule, in.Self.Data()),
+		report: &Report{Bundle: lineage.Bundle.Name, Rule: lineage.Rule.Name, Object: in.Target.Ref},
+		latest: map[types.UID]*object.Object{}, named: map[naming]bool{},
 	}
-	bundle := in.Reads.Bundle
-	p.report = &Report{Bundle: bundle.Name, Rule: in.Rule.Name, Object: in.Target.Ref}
-	p.eval = plan.ForRule(bundle, in.Reads, in.Rule.Rule, in.Self.Data())
+	p.parent = &decide.Parent{
+		Lineage: lineage, Installation: in.Reads.Installation(), Key: object.ParentKey(in.Target.Ref), Object: in.Self,
+		Histories: &in.Memory.writes, InRollout: in.InRollout, Alive: p.alive, Doomed: p.doomed,
+	}
 	p.eval.Children = p.childrenOf
-	if in.Rule.Remember != nil {
+	if p.rule.Remember != nil {
 		p.eval.SetOptional("last", in.Memory.last)
-	}
-	p.writer = &apply.Writer{
-		Reads: in.Reads, Memory: &in.Memory.writes, Count: in.Rule.Count, Alive: p.alive,
-		Bundle: bundle.Name, Rule: in.Rule.ID, Parent: ParentKey(in.Target.Ref), Self: in.Self,
 	}
 	return p
 }
 
 // Converge brings the cluster in line with a rule for an object, or for none if the rule has no watch.
-func Converge(ctx context.Context, in Input) *Report {
-	p := begin(ctx, in)
+func Converge(in Input) *Report {
+	p := begin(in)
 	switch {
+	case in.Self != nil && in.Self.Paused():
+		p.report.Paused = true
+		return p.end()
 	case p.turningOff(), p.excluded():
 		return p.end()
-	case p.Self != nil && p.Self.Deleting():
+	case in.Self != nil && in.Self.Deleting():
 		p.finalize()
 	case p.holdFinalizer():
-		p.runAll(p.Rule.Steps)
+		p.runAll(p.rule.Steps)
 		p.prune()
 		p.writeStatus()
 	default:
 		return p.end()
 	}
 	p.remember()
+	p.noteWait()
+	if in.InRollout {
+		p.assess()
+	}
 	return p.end()
 }
 
@@ -144,41 +157,42 @@ type Event struct {
 	Old       *object.Object
 }
 
-// Observe runs a rule with operations. event is asked what has happened once the
+// Observe runs a rule with operations. included is asked what has happened once the
 // object is known not to be excluded. If that is none of the rule's operations, no step runs.
-func Observe(ctx context.Context, in Input, event Event, admitted func(Event) Event) *Report {
-	p := begin(ctx, in)
-	set := func(e Event) {
-		p.eval.SetValue("operation", e.Operation)
-		p.eval.Set("oldObject", e.Old.Data())
-	}
-	if set(event); p.excluded() {
+func Observe(in Input, event Event, included func(Event) Event) *Report {
+	p := begin(in)
+	p.setEvent(event)
+	if p.excluded() {
 		return p.end()
 	}
-	p.report.Admitted = true
-	if event = admitted(event); slices.Contains(p.Rule.Operations, event.Operation) {
-		set(event)
-		// Each event is news, but a failure that repeats is not.
-		p.Memory.events = slices.DeleteFunc(p.Memory.events, func(e plan.Event) bool { return e.Reason != ReasonFailed })
-		p.Reads.Unrecorded()
-		p.runAll(p.Rule.Steps)
-		p.remember()
-		return p.end()
+	p.report.Included = true
+	event = included(event)
+	if !slices.Contains(p.rule.Operations, event.Operation) {
+		return p.endUntold()
 	}
-	p.events = p.Memory.events
+	p.setEvent(event)
+	p.memory.forgetEventsButFailures()
+	p.reads.Unrecorded()
+	p.runAll(p.rule.Steps)
+	p.remember()
 	return p.end()
 }
 
+func (p *pass) setEvent(e Event) {
+	p.eval.SetValue("operation", e.Operation)
+	p.eval.Set("oldObject", e.Old.Data())
+}
+
 // Stop runs the finalize steps of a rule without watch.
-func Stop(ctx context.Context, in Input) *Report {
-	p := begin(ctx, in)
-	p.report.Steps, _ = p.runStage(p.Rule.Finalize)
+func Stop(in Input) *Report {
+	p := begin(in)
+	p.report.Steps, _ = p.runStage(p.rule.Finalize)
 	return p.end()
 }
 
 // turningOff reports whether a when has become false. What made it so may wake the object before it stops the rule.
 func (p *pass) turningOff() bool {
-	return slices.ContainsFunc([]*rules.Tree{p.Reads.Bundle.When, p.Rule.When}, func(when *rules.Tree) bool {
+	return slices.ContainsFunc([]*rules.Tree{p.parent.Lineage.Bundle.When, p.rule.When}, func(when *rules.Tree) bool {
 		on, err := p.eval.Holds(when)
 		return !on && err == nil
 	})
@@ -193,108 +207,157 @@ func (p *pass) excluded() bool {
 	return filter != nil
 }
 
-func (p *pass) holdFinalizer() bool {
-	if p.Self == nil {
-		return true
+// submit hands an intent to the gate, and notes what came of it for the rest of the pass.
+func (p *pass) submit(intent decide.Intent) (decide.Result, error) {
+	if p.report.Shut != nil && !intent.IsStatus {
+		return intent.Untouched(), p.report.Shut
 	}
-	p.Memory.released = ""
-	err := p.wroteSelf(p.writer.Finalizers(p.Target, p.Self, p.Rule.Finalizer, p.Rule.Finalizers))
-	p.fault("finalizer", err)
-	return err == nil
+	result, err := p.in.Gate.Submit(intent)
+	p.noteHold(err)
+	if result.Changed() {
+		p.noteWrite(intent, result)
+	}
+	return result, err
 }
 
-func (p *pass) wroteSelf(result apply.Result, err error) error {
-	if result.Object != nil {
-		p.note(result.Object)
+func (p *pass) noteHold(err error) {
+	if errors.Is(err, decide.ErrShut) {
+		p.report.Shut = err
 	}
-	return err
+	hold, isHold := errors.AsType[*decide.Hold](err)
+	if isHold && !hold.Until.IsZero() && len(p.rule.Operations) == 0 {
+		p.reads.WakeAt(hold.Until)
+	}
 }
 
-// note remembers the newest state of an object, since lets and self still hold the older one.
-func (p *pass) note(o *object.Object) {
-	if p.latest[o.GetUID()] = o; p.Self != nil && o.GetUID() == p.Self.GetUID() {
-		p.Self = o
+// noteWrite remembers the newest state of an object, since lets and self still hold the older one.
+func (p *pass) noteWrite(intent decide.Intent, result decide.Result) {
+	p.report.Writes = append(p.report.Writes, Write{Step: intent.Step, Ref: intent.Target.Ref, Action: result.Action, Before: intent.Live, After: result.Object})
+	if result.Action == decide.Created {
+		p.unrepeatable = true
+		p.guessed = p.in.Rehearsing
+	}
+	if result.Action == decide.Deleted {
+		return
+	}
+	uid := result.Object.GetUID()
+	p.latest[uid] = result.Object
+	if uid == p.parent.UID() {
+		p.parent.Object = result.Object
 	}
 }
 
 func (p *pass) writeStatus() {
-	if len(p.Rule.Status)+len(p.Rule.Conditions) == 0 {
+	if len(p.rule.Status)+len(p.rule.Conditions) == 0 || (p.report.Shut != nil && !p.unrepeatable) {
 		return
 	}
-	status, errs := p.eval.Status(object.Map(p.Self.Object, "status"))
-	for _, err := range errs {
-		p.fault("", err)
+	self := p.parent.Object
+	status, errs := p.eval.Status(object.Map(self.Object, "status"))
+	if !p.guessed {
+		for _, err := range errs {
+			p.fault("", err)
+		}
 	}
-	p.fault("status", p.wroteSelf(p.writer.Status(p.Target, p.Self, status)))
+	_, err := p.submit(p.parent.Status(p.in.Target, self, status))
+	if errors.Is(err, decide.ErrStale) {
+		// The status may record what cannot be done twice. So if only something else of the parent has changed, it is tried once more.
+		fresh, fetchErr := p.reads.Fetch(p.in.Target)
+		if fetchErr == nil && fresh != nil && fresh.GetUID() == self.GetUID() && object.Equal(fresh.Object["status"], self.Object["status"]) {
+			_, err = p.submit(p.parent.Status(p.in.Target, fresh, status))
+		}
+	}
+	p.fault("status", err)
 }
 
 func (p *pass) remember() {
-	value, present, err := p.eval.Eval(p.Rule.Remember)
-	if p.fault("remember", err); present {
-		p.Memory.last = value
+	if p.report.Shut != nil {
+		return
+	}
+	value, present, err := p.eval.Eval(p.rule.Remember)
+	if !p.guessed {
+		p.fault("remember", err)
+	}
+	if present {
+		p.memory.last = value
 	}
 }
 
+// reasonRetrying is the reason of a step that has lost a race, or whose pass was ended.
+const reasonRetrying = "Retrying"
+
 // judge is the evaluation's verdict on an error, except that a lost race only calls for another pass.
 func (p *pass) judge(err error) plan.Verdict {
-	if errors.Is(err, apply.ErrStale) {
+	if errors.Is(err, decide.ErrStale) || errors.Is(err, decide.ErrShut) {
 		p.report.Retry = true
-		return plan.Verdict{State: plan.Waiting, Reason: "Retrying", Message: err.Error() + "; trying again"}
+		return plan.Verdict{State: plan.Waiting, Reason: reasonRetrying, Message: err.Error() + "; trying again"}
 	}
-	v := p.eval.Judge(err)
-	if v.Reason == apply.ReasonContested {
-		p.events = append(p.events, plan.Event{Warning: true, Reason: v.Reason, Message: v.Message})
+	hold, isHold := errors.AsType[*decide.Hold](err)
+	if !isHold {
+		return p.eval.Judge(err)
 	}
-	return v
+	if hold.Reason == decide.Contested {
+		p.standing = append(p.standing, plan.Event{Warning: true, Reason: hold.Reason, Message: hold.Message})
+	}
+	return plan.Verdict{State: plan.Waiting, Reason: hold.Reason, Message: hold.Message}
 }
 
 // fault reports an error outside the steps.
 func (p *pass) fault(doing string, err error) {
-	if v := p.judge(err); v.State == plan.Failed {
-		if doing != "" {
-			v.Message = doing + ": " + v.Message
-		}
-		p.report.Errors = append(p.report.Errors, v.Message)
-		p.warn(fmt.Sprintf("rule %q (%s): %s", p.Rule.Name, line(p.Rule.Pos), v.Message))
+	v := p.judge(err)
+	if v.State != plan.Failed {
+		return
 	}
+	if doing != "" {
+		v.Message = doing + ": " + v.Message
+	}
+	p.report.Errors = append(p.report.Errors, v.Message)
+	p.fail(doing, fmt.Sprintf("rule %q (%s): %s", p.rule.Name, line(p.rule.Pos), v.Message))
 }
 
-func (p *pass) warn(message string) {
-	p.report.Failed, p.report.Retry = true, true
-	p.events = append(p.events, plan.Event{Warning: true, Reason: ReasonFailed, Message: message})
+// fail reports the failure of a step, or of something else that a pass does.
+func (p *pass) fail(what, message string) {
+	p.report.Retry = true
+	p.report.Failures = append(p.report.Failures, Failure{What: what, Message: message})
+	p.standing = append(p.standing, plan.Event{Warning: true, Reason: ReasonFailed, Message: message})
 }
-
-// ReasonFailed is the reason of the Event about a failure.
-const ReasonFailed = "RuleFailed"
 
 func line(at rules.Pos) rules.Pos {
 	at.Column = 0
 	return at
 }
 
-// end reports the standing events that the last pass did not have.
+// end closes the pass, and reports those of its standing Events that are news.
 func (p *pass) end() *Report {
-	for i, e := range p.events {
-		if !slices.Contains(p.Memory.events, e) && !slices.Contains(p.events[:i], e) {
-			p.report.Events = append(p.report.Events, e)
-		}
+	if p.report.Shut == nil {
+		p.tellStanding()
 	}
-	p.Memory.events = p.events
-	p.Memory.writes.EndRound(p.Reads.Now())
+	return p.endUntold()
+}
+
+func (p *pass) endUntold() *Report {
+	p.memory.writes.EndPass(p.reads.Now())
+	p.report.Self = p.parent.Object
+	if p.in.Rehearsing {
+		p.report.Guessed = p.guessed
+		p.report.Redact = p.eval.Redact
+	}
 	return p.report
 }
 
-// alive reports whether a claim's parent exists. Of another rule's, that is taken for granted.
+// alive reports whether the parent of a claim exists, under whatever UID. Of another rule's, that is taken for granted.
 func (p *pass) alive(c object.Claim) bool {
-	if c.Rule != p.Rule.ID || c.Parent == "" {
+	lineage := p.parent.Lineage
+	if c.Parent == "" || (c.Rule != lineage.ID && !slices.Contains(lineage.Forebears, c.Rule)) {
 		return true
 	}
-	kind, namespace, name := ParseParentKey(c.Parent)
-	if kind != p.Target.Kind || !slices.ContainsFunc(p.Rule.Caches, func(c *watch.Cache) bool { return c.Namespace == "" || c.Namespace == namespace }) {
+	ref := object.ParseParentKey(c.Parent)
+	watches := func(c *watch.Cache) bool { return c.Namespace == "" || c.Namespace == ref.Namespace }
+	if ref.Kind != p.in.Target.Kind || !slices.ContainsFunc(p.in.Rule.Caches, watches) {
 		return true
 	}
-	t := p.Target
-	t.Namespace, t.Name = namespace, name
-	parent, err := p.Reads.Subject(p.Rule.Caches, t)
-	return err != nil || parent != nil && parent.GetUID() == c.UID
+	t := p.in.Target
+	t.Namespace = ref.Namespace
+	t.Name = ref.Name
+	parent, err := p.reads.One(p.in.Rule.Caches, t)
+	return err != nil || parent != nil
 }

@@ -1,161 +1,176 @@
 package pass
 
 import (
-	"errors"
 	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
-	"github.com/operon-dev/operon/engine/internal/plan"
-	"github.com/operon-dev/operon/engine/internal/world"
 	"github.com/operon-dev/operon/rules"
 )
 
-func (p *pass) uid() types.UID {
-	if p.Self == nil {
-		return ""
-	}
-	return p.Self.GetUID()
+// crowdGrace is how long the last claim on a crowded child stays, so that a parent which had no room can claim it.
+const crowdGrace = time.Minute
+
+// sentence is a claim and its fate.
+type sentence struct {
+	child child
+	fate  decide.Fate
+	why   string
 }
 
-// claimed returns what the rule claims for a parent of this name, in every cluster. With an error it is incomplete.
-func (p *pass) claimed() (children []world.Child, err error) {
-	children, err = p.Reads.Children(p.Rule.Kinds, object.Cluster{}, p.Rule.ID, p.writer.Parent)
-	// The rights to a kind that no step needs may be gone. Its watch reports that, once.
-	stale, _ := p.Reads.Children(p.Rule.StaleKinds, object.Cluster{}, p.Rule.ID, p.writer.Parent)
-	remote, remoteErr := p.claimedElsewhere(p.Rule.RemoteKinds)
-	return slices.Concat(children, stale, remote), errors.Join(err, remoteErr)
-}
-
-func (p *pass) claimedElsewhere(kinds []rules.Kind) (children []world.Child, err error) {
-	for _, c := range p.recordedClusters() {
-		found, readErr := p.Reads.Children(kinds, c, p.Rule.ID, p.writer.Parent)
-		if children = append(children, found...); !errors.Is(readErr, world.ErrNoKubeconfig) {
-			err = errors.Join(err, readErr)
-		}
-	}
-	return children, err
-}
-
-// childrenOf gives steps.NAME.children.
-func (p *pass) childrenOf(step *rules.Step) ([]any, error) {
-	objects := []any{}
-	for _, s := range step.Flatten() {
-		if s.Verb != rules.Apply && s.Verb != rules.Mark {
-			continue
-		}
-		found, err := p.Reads.Children(s.Kinds, object.Cluster{}, p.Rule.ID, p.writer.Parent)
-		if err == nil && s.Cluster != nil {
-			var remote []world.Child
-			remote, err = p.claimedElsewhere(s.Kinds)
-			found = append(found, remote...)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range found {
-			if c.Claim.Step == s.Name && c.Claim.UID == p.uid() {
-				p.eval.Conceal(c.Object.Object)
-				objects = append(objects, c.Object.Object)
-			}
-		}
-	}
-	return objects, nil
-}
-
-// formerChildren returns what a former operator left of some kinds. One that cannot be listed has none, so nothing of it is pruned.
-func (p *pass) formerChildren(kinds []rules.Kind) []world.Child {
-	if p.Rule.Adopt == nil {
-		return nil
-	}
-	children, _ := p.Reads.Former(kinds, p.Rule.Adopt.Labels, p.uid())
-	return children
-}
-
-// step returns the step that a claim is from, or nil if the rule no longer has it.
-func (p *pass) step(c object.Claim) *rules.Step {
-	for _, s := range p.Rule.AllSteps {
-		if s.Name == c.Step && (s.Verb == rules.Mark && c.Mark || s.Verb == rules.Apply && !c.Mark) {
-			return s
-		}
-	}
-	return nil
-}
-
-// prune releases what the steps are known not to want. Whatever is unknown stays.
+// prune ends the claims that the steps are known not to want.
 func (p *pass) prune() {
-	clean := !slices.ContainsFunc(p.Rule.Steps, func(s *rules.Step) bool { return !p.eval.Outcome(s).Clean() })
+	if p.report.Shut != nil {
+		return
+	}
+	isClean := !slices.ContainsFunc(p.rule.Steps, func(s *rules.Step) bool { return !p.eval.Outcome(s).Clean() })
 	children, err := p.claimed()
-	if clean {
+	if isClean {
 		p.fault("prune", err) // otherwise a step has reported it, most likely
 	}
-	unwanted := slices.DeleteFunc(slices.Clone(children), func(c world.Child) bool { return !p.isUnwanted(c, clean) })
-	p.release(append(unwanted, slices.DeleteFunc(p.formerChildren(p.Rule.FormerKinds), p.mayWant)...))
-
-	if recorded := p.recordedClusters(); clean && err == nil && len(recorded) > 0 {
-		p.fault("prune", p.recordClusters(slices.DeleteFunc(recorded, func(c object.Cluster) bool {
-			_, unreachable := p.Reads.Cluster(c)
-			return unreachable == nil && !slices.Contains(p.clusters, c) &&
-				!slices.ContainsFunc(children, func(child world.Child) bool { return child.Cluster == c && !child.Claim.Keep })
-		})))
+	var sentences []sentence
+	for _, c := range children {
+		facts := p.facts(c, decide.Living)
+		facts.Interest = p.interestIn(c, facts, isClean)
+		sentences = appendSentence(sentences, c, facts)
+	}
+	for _, c := range p.formerChildren(p.rule.Footprint.Adopted) {
+		c.Claim.Step = "(adopt)"
+		facts := decide.Facts{Parent: decide.Living, Collected: true, Interest: p.interestInFormer(c)}
+		sentences = appendSentence(sentences, child{Child: c}, facts)
+	}
+	p.execute(sentences)
+	p.noteKnown(children)
+	if isClean && err == nil {
+		p.fault("prune", p.forgetUnusedClusters(children))
 	}
 }
 
-// mayWant reports whether a step names a former operator's child, or might once it runs cleanly.
-func (p *pass) mayWant(c world.Child) bool {
-	return p.named[naming{ref: c.Unversioned()}] || slices.ContainsFunc(p.Rule.AllSteps, func(s *rules.Step) bool {
-		return s.Verb == rules.Apply && !p.eval.Outcome(s).Clean() &&
-			slices.ContainsFunc(s.Kinds, func(k rules.Kind) bool { return k.Covers(c.APIVersion, c.Kind) })
-	})
+func appendSentence(sentences []sentence, c child, facts decide.Facts) []sentence {
+	fate, why := facts.Decide()
+	if fate == decide.Stay {
+		return sentences
+	}
+	return append(sentences, sentence{c, fate, why})
 }
 
-func (p *pass) isUnwanted(c world.Child, cleanPass bool) bool {
-	name := naming{ref: c.Unversioned()}
+// interestIn says whether anything wants a child. isClean says that every step is done or off.
+func (p *pass) interestIn(c child, facts decide.Facts, isClean bool) decide.Interest {
+	name := naming{ref: c.Target.Unversioned()}
 	if c.Claim.Mark {
 		name.mark = c.Claim.Step
 	}
-	if c.Claim.UID != p.uid() {
-		return outlivesParent(c) // of an earlier parent with the same name
+	// A step takes an outdated claim on a child over. Beside an outdated mark it makes a new one.
+	isReplaced := c.Claim.Mark && facts.Outdated
+	switch {
+	case p.named[name] && !isReplaced:
+		return decide.Wanted
+	case c.step != nil && !p.eval.Outcome(c.step).Clean():
+		return decide.Unknown
+	case c.step == nil && !isClean && !p.in.Rehearsing:
+		return decide.Unknown // the step may only have a new name. A rehearsal counts what a later pass would prune
+	case facts.Keep, p.in.Elsewhere == nil, c.Object.Deleting():
+		return decide.Unwanted
 	}
-	if p.named[name] {
-		return false
+	elsewhere := p.in.Elsewhere(c.Child)
+	if elsewhere == decide.Wanted || (elsewhere == decide.Unknown && c.step == nil) {
+		return decide.Unknown
 	}
-	if s := p.step(c.Claim); s != nil {
-		return !s.Keep && p.eval.Outcome(s).Clean()
-	}
-	return !c.Claim.Keep && cleanPass
+	return decide.Unwanted
 }
 
-// outlivesParent reports whether it is for operon, not the garbage collector, to end a claim when its parent goes.
-func outlivesParent(c world.Child) bool {
-	return !c.Claim.Keep && (c.Claim.Mark || c.Claim.Shared || !c.Claim.Owned && !object.HasOwner(c.Object.Object, c.Claim.UID))
+// interestInFormer says whether a step names a former operator's child, or might once it runs cleanly.
+func (p *pass) interestInFormer(c decide.Child) decide.Interest {
+	if p.named[naming{ref: c.Target.Unversioned()}] {
+		return decide.Wanted
+	}
+	for _, s := range p.rule.AllSteps {
+		if s.Verb == rules.Apply && !p.eval.Outcome(s).Clean() && s.Covers(c.Target.Group(), c.Target.Kind) {
+			return decide.Unknown
+		}
+	}
+	if p.in.Elsewhere != nil && p.in.Elsewhere(c) == decide.Wanted {
+		return decide.Unknown
+	}
+	return decide.Unwanted
 }
 
-// release ends claims. A child waits while a step that comes after its own
-// still has one to go. It reports whether nothing is left to do.
-func (p *pass) release(children []world.Child) (finished bool) {
-	finished = true
+// noteKnown remembers the children that only look as if they had been restored, as their parent is here.
+func (p *pass) noteKnown(children []child) {
+	p.memory.known = nil
 	for _, c := range children {
-		if slices.ContainsFunc(children, func(later world.Child) bool { return p.goesFirst(later, c) }) {
-			finished = false
-			continue
+		if c.Object.Restored() && c.Claim.UID == p.parent.UID() {
+			put(&p.memory.known, c.Object.GetUID(), true)
 		}
-		result, err := p.writer.Release(c)
-		if p.fault("prune", err); err != nil {
-			finished = false
+	}
+}
+
+// execute carries fates out. A child waits while a step that comes after its own
+// still has one to go. It reports whether nothing is left to do.
+func (p *pass) execute(sentences []sentence) (finished bool) {
+	awaited := map[*rules.Step]bool{}
+	for _, s := range sentences {
+		if c := s.child; s.fate == decide.End && c.step != nil && !c.Claim.Mark && !c.Claim.Shared {
+			for _, earlier := range c.step.Needs {
+				awaited[earlier] = true
+			}
 		}
-		if p.tell(c.Ref, result); result.Action == plan.Deleted {
-			p.report.Pruned = append(p.report.Pruned, c.Ref)
+	}
+	finished = true
+	for _, s := range sentences {
+		// A rehearsal takes the later children as gone.
+		mustWait := s.fate == decide.End && awaited[s.child.step] && !p.in.Rehearsing
+		if mustWait || !p.executeOne(s) {
+			finished = false
 		}
 	}
 	return finished
 }
 
-func (p *pass) goesFirst(later, earlier world.Child) bool {
-	if later.Claim.Step == earlier.Claim.Step || later.Claim.Mark || later.Claim.Shared {
+func (p *pass) executeOne(s sentence) (finished bool) {
+	c := s.child
+	var intent decide.Intent
+	switch s.fate {
+	case decide.AwaitParent:
+		p.reads.WakeAt(restoredUntil(c.Object))
+		return false
+	case decide.Renew:
+		intent = p.parent.Renew(c.Child, c.step)
+	case decide.Abandon:
+		intent = c.Abandon()
+	default:
+		if p.awaitsCrowd(c) {
+			return false
+		}
+		intent = c.End(s.why)
+		// The garbage collector may be orphaning it. That shows on the parent, and as a change to the child.
+		intent.Confirm = c.Orphaned()
+		intent.Exact = intent.Exact || p.isFinalizing()
+	}
+	result, err := p.submit(intent)
+	p.fault("prune", err)
+	if s.fate == decide.End {
+		p.announce(c.Target.Ref, result)
+	}
+	if result.Action == decide.Deleted {
+		p.report.Pruned = append(p.report.Pruned, c.Target.Ref)
+	}
+	return err == nil
+}
+
+// awaitsCrowd reports whether a claim is the last on a child that parents without a claim may still share.
+func (p *pass) awaitsCrowd(c child) bool {
+	if !c.Claim.Shared || c.Object.Annotation(object.CrowdedAnnotation) == "" || !c.IsLastClaim() || p.in.Rehearsing {
 		return false
 	}
-	a, b := p.step(later.Claim), p.step(earlier.Claim)
-	return a != nil && b != nil && slices.Contains(a.Needs, b)
+	if p.memory.lastClaimSince.IsZero() {
+		p.memory.lastClaimSince = p.reads.Now()
+	}
+	until := p.memory.lastClaimSince.Add(crowdGrace)
+	if !p.reads.Now().Before(until) {
+		return false
+	}
+	p.reads.WakeAt(until)
+	return true
 }

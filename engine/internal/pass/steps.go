@@ -1,9 +1,11 @@
 package pass
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/rules"
 )
@@ -24,8 +26,9 @@ func (p *pass) runStage(steps []*rules.Step) (reports []StepReport, v plan.Verdi
 			continue
 		}
 		r := p.run(s)
-		if reports = append(reports, r); !r.Clean() {
-			v = r.Verdict
+		reports = append(reports, r)
+		if !r.Outcome.Clean() {
+			v = r.Outcome.Verdict
 		}
 	}
 	return reports, v
@@ -45,15 +48,21 @@ func (p *pass) skip(s *rules.Step, v plan.Verdict) StepReport {
 }
 
 func (p *pass) run(s *rules.Step) (r StepReport) {
-	var reads []string
-	if p.Explain {
-		outer := p.Reads.Trace
-		p.Reads.Trace = func(read string) {
+	if p.in.Explain {
+		var reads []string
+		outer := p.reads.Trace
+		p.reads.Trace = func(read string) {
 			if !slices.Contains(reads, read) {
 				reads = append(reads, read)
 			}
 		}
-		defer func() { p.Reads.Trace, r.Reads = outer, reads }()
+		defer func() {
+			p.reads.Trace = outer
+			r.Reads = reads
+		}()
+	}
+	if p.report.Shut != nil {
+		return p.skip(s, p.judge(p.report.Shut))
 	}
 	for _, earlier := range s.After {
 		if o := p.eval.Outcome(earlier); !o.Clean() {
@@ -69,63 +78,116 @@ func (p *pass) run(s *rules.Step) (r StepReport) {
 		return p.skip(s, plan.Verdict{State: plan.Off})
 	case s.Verb == rules.Stage:
 		r = StepReport{Step: s, Outcome: &plan.Outcome{}}
-		r.Steps, r.Verdict = p.runStage(s.Steps)
+		r.Steps, r.Outcome.Verdict = p.runStage(s.Steps)
 		p.eval.Record(s, r.Outcome)
 		return r // a step in it has reported any failure
 	default:
-		if r = (StepReport{Step: s, Outcome: p.recall(s)}); r.Outcome == nil {
+		r = StepReport{Step: s, Outcome: p.savedOutcome(s)}
+		if r.Outcome == nil {
 			r.Outcome = p.act(s)
-			p.memorize(s, r.Outcome)
+			p.saveOutcome(s, r.Outcome)
 		}
 		p.eval.Record(s, r.Outcome)
 	}
-	if r.State == plan.Failed {
-		p.warn(fmt.Sprintf("rule %q, step %q (%s): %s", p.Rule.Name, s.Name, line(s.Pos), r.Message))
+	if r.Outcome.State == plan.Failed && !p.mayFailForGuesses(s) {
+		p.fail(s.Name, fmt.Sprintf("rule %q, step %q (%s): %s", p.rule.Name, s.Name, line(s.Pos), r.Outcome.Message))
 	}
 	return r
+}
+
+// mayFailForGuesses reports whether a step of a rehearsal rests on what only a real pass would have.
+func (p *pass) mayFailForGuesses(s *rules.Step) bool {
+	if p.guessed && s.ReadsSteps {
+		return true
+	}
+	return slices.ContainsFunc(p.assumed, func(assumed *rules.Step) bool { return slices.Contains(s.Needs, assumed) })
+}
+
+// assume reports whether a rehearsal takes a step's wait as over. Whether finalize
+// is done is what a rehearsal has to find out, so nothing is assumed there.
+func (p *pass) assume(s *rules.Step) bool {
+	if !p.in.Rehearsing || p.isFinalizing() {
+		return false
+	}
+	p.assumed = append(p.assumed, s)
+	p.guessed = true
+	return true
+}
+
+func (p *pass) isFinalizing() bool {
+	return p.in.Self != nil && p.in.Self.Deleting() && len(p.rule.Operations) == 0
+}
+
+// work is an item of a step that is to run.
+type work struct {
+	step *rules.Step
+	item plan.Item
+	// quota is nil if the step has no limit.
+	quota   *decide.Quota
+	results []plan.Result
 }
 
 // act runs a step's verb for each of its items.
 func (p *pass) act(s *rules.Step) *plan.Outcome {
 	eval := p.eval
-	if s.MakesKeys && p.childrenExist(s) {
+	if s.MakesKeys && (p.in.Rehearsing || p.childrenExist(s)) {
 		eval = eval.Sketch()
 	}
 	items, err := eval.Items(s)
 	if err != nil {
 		return &plan.Outcome{Verdict: p.judge(err)}
 	}
-	if s.Limit != nil {
-		items = p.withinLimit(items)
-	}
+	works := p.dueWorks(s, items)
 	if s.Verb == rules.Call {
-		return p.call(s, items)
+		p.call(s, works)
+	} else {
+		p.actOnEach(s, works)
 	}
+
 	o := &plan.Outcome{}
-	for _, item := range items {
-		for _, result := range p.actOn(s, item) {
-			result.Each = item.Each
+	var decisive []plan.Result
+	for _, w := range works {
+		if w.quota != nil && w.quota.Denied {
+			continue
+		}
+		for _, result := range w.results {
+			result.Each = w.item.Each
 			o.Results = append(o.Results, result)
+			if result.Reason != reasonOptional {
+				decisive = append(decisive, result)
+			}
 		}
 	}
-	o.Verdict = plan.Sum(o.Results)
+	if wait := p.endTurns(s, works, len(items)); wait != nil {
+		decisive = append(decisive, plan.Result{Verdict: p.judge(wait)})
+	}
+	o.Verdict = plan.Sum(decisive)
 	return o
 }
 
-func (p *pass) actOn(s *rules.Step, item plan.Item) []plan.Result {
-	err := item.Err
+func (p *pass) actOnEach(s *rules.Step, works []*work) {
+	p.refusals = refusalCount{}
+	for _, w := range works {
+		w.results = p.actOn(w)
+		if p.report.Shut != nil {
+			break
+		}
+	}
+	p.endRefusals(s)
+}
+
+func (p *pass) actOn(w *work) []plan.Result {
+	err := w.item.Err
 	switch {
 	case err != nil:
-	case s.Verb == rules.Require:
-		err = item.Require()
-	case s.Verb == rules.Event:
-		var events []plan.Event
-		events, err = item.Events()
-		p.events = append(p.events, events...)
-	case s.Verb == rules.Export:
-		err = p.export(s, item)
+	case w.step.Verb == rules.Require:
+		err = p.require(w)
+	case w.step.Verb == rules.Event:
+		err = p.tell(w)
+	case w.step.Verb == rules.Export:
+		err = p.export(w)
 	default:
-		return p.actOnObjects(s, item)
+		return p.actOnObjects(w)
 	}
 	return p.only(err)
 }
@@ -135,28 +197,35 @@ func (p *pass) only(err error) []plan.Result {
 	return []plan.Result{{Verdict: p.judge(err), Action: plan.Unchanged}}
 }
 
-func (p *pass) export(s *rules.Step, item plan.Item) error {
-	records, err := item.Records()
-	for _, record := range records {
-		if err == nil {
-			err = p.Rule.Export(s.Sink, p.writer.Parent, record)
-		}
+func (p *pass) require(w *work) error {
+	err := w.item.Require()
+	if _, waits := errors.AsType[*plan.Wait](err); waits && p.assume(w.step) {
+		return nil
 	}
 	return err
 }
 
-func (p *pass) withinLimit(items []plan.Item) (within []plan.Item) {
-	for _, item := range items {
-		if item.Err == nil {
-			var limit plan.Limit
-			if limit, item.Err = item.Limit(); item.Err == nil {
-				if next, ok := p.Rule.Limits.take(limit, p.Reads.Now()); !ok {
-					p.Reads.WakeAt(next)
-					continue
-				}
-			}
-		}
-		within = append(within, item)
+func (p *pass) tell(w *work) error {
+	events, err := w.item.Events()
+	if err != nil || len(events) == 0 {
+		return err
 	}
-	return within
+	if _, err := p.submit(decide.Intent{Verb: decide.Tell, Step: w.step.Name, Quota: w.quota}); err != nil {
+		return err
+	}
+	p.standing = append(p.standing, events...)
+	return nil
+}
+
+func (p *pass) export(w *work) error {
+	records, err := w.item.Records()
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		if _, err := p.submit(decide.Intent{Verb: decide.Export, Step: w.step.Name, Sink: w.step.Sink, Body: record, Quota: w.quota}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

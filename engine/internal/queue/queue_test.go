@@ -12,6 +12,7 @@ import (
 type job struct{ run func(*Worker) }
 
 func (j *job) Run(_ context.Context, w *Worker) { j.run(w) }
+func (j *job) Share() Share                     { return Share{} }
 
 // journal makes tasks that note their names.
 type journal struct {
@@ -87,21 +88,21 @@ func TestTaskThatIsAddedWhileItRunsRunsOnceMoreAfterwards(t *testing.T) {
 	})
 }
 
-func TestOnlyATaskThatStepsAsideFreesItsWorker(t *testing.T) {
+func TestOnlyATaskThatReleasesItsWorkerFreesIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		q, j := New(1), &journal{}
-		stepAside, finish := make(chan struct{}), make(chan struct{})
+		release, finish := make(chan struct{}), make(chan struct{})
 		q.Add(&job{func(w *Worker) {
-			<-stepAside
-			w.Aside(func() { w.Aside(func() { <-finish }) })
+			<-release
+			w.Release(func() { w.Release(func() { <-finish }) })
 		}})
 		q.Add(j.task("next"))
 		run(t, q)
 		j.want(t)
-		close(stepAside)
+		close(release)
 		j.want(t, "next")
 		if busy, _ := q.Activity(); !busy {
-			t.Error("the queue is idle while a task is aside")
+			t.Error("the queue is idle while a task waits without a worker")
 		}
 		close(finish)
 	})

@@ -116,7 +116,7 @@ func (c *Cache) attach(informer cache.SharedIndexInformer) (cache.ResourceEventH
 
 // collection returns the objects of the cache's resource on the server.
 func (c *Cache) collection(namespace string) collection {
-	return c.Cluster.Client.Resource(c.Resource.GroupVersionResource).Namespace(namespace)
+	return c.Cluster.Reader(c.Resource.GroupVersionResource, namespace)
 }
 
 func (c *Cache) transform(obj any) (any, error) {

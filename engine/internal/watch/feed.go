@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/util/watchlist"
 )
 
 const (
@@ -64,7 +63,7 @@ type listing struct {
 
 func newFeed(c *Cache) *feed {
 	f := &feed{cache: c, server: c.collection(c.Namespace)}
-	f.plainLists.Store(!c.Resource.Watchable || watchlist.DoesClientNotSupportWatchListSemantics(c.Cluster.Client))
+	f.plainLists.Store(!c.Resource.Watchable || !c.Cluster.CanStreamLists())
 	return f
 }
 

@@ -43,7 +43,7 @@ var (
 	byNamespace = single("namespace", (*object.Object).GetNamespace)
 	byClaim     = Index{"claim", func(o *object.Object) (values []string) {
 		for _, c := range o.UncheckedClaims() {
-			values = append(values, c.Rule+" "+c.Parent)
+			values = append(values, c.Bundle()+" "+c.Parent)
 		}
 		return values
 	}}
@@ -64,8 +64,8 @@ func Named(namespace, name string) Query {
 	return Query{Index: byKey, Value: object.Key(namespace, name)}
 }
 
-// Claimed asks for the objects that seem to have a claim of one rule and parent.
-func Claimed(rule, parent string) Query { return Query{Index: byClaim, Value: rule + " " + parent} }
+// Claimed asks for the objects that seem to have a claim of one bundle and parent.
+func Claimed(bundle, parent string) Query { return Query{Index: byClaim, Value: bundle + " " + parent} }
 
 // Controlled asks for the objects whose controller has a UID.
 func Controlled(uid string) Query { return Query{Index: byController, Value: uid} }

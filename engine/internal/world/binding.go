@@ -115,6 +115,9 @@ func (b *Binding) Filling() *watch.Cache {
 	return nil
 }
 
+// Caches returns all the caches that the binding holds. The caller must not change the list.
+func (b *Binding) Caches() []*watch.Cache { return b.held }
+
 // Same reports whether a pass reads the same through both bindings.
 func (b *Binding) Same(other *Binding) bool {
 	sameSource := func(x, y source) bool {

@@ -3,40 +3,35 @@ package world
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/rules"
 )
 
-// Child is an object that a parent has made or marked, with the claim that says so.
-type Child struct {
-	Target
-	Object *object.Object
-	Claim  object.Claim
-}
-
-func childOf(c *watch.Cache, o *object.Object, in object.Cluster) Child {
-	return Child{Target: Target{object.RefOf(o.Object, in), c.Cluster, c.Resource}, Object: o}
+func childOf(c *watch.Cache, o *object.Object, in object.Cluster) decide.Child {
+	return decide.Child{Target: cluster.Target{Ref: object.RefOf(o.Object, in), In: c.Cluster, Resource: c.Resource}, Object: o}
 }
 
 func (r *Reads) childCaches(kind rules.Kind, ref object.Cluster) ([]*watch.Cache, error) {
 	if ref.IsHost() {
-		return r.children[kind], nil
+		return r.binding.children[kind], nil
 	}
 	in, err := r.Cluster(ref)
 	if err != nil {
 		return nil, err
 	}
-	return r.holdAll(r.keys(in, r.childSelection(kind))), nil
+	return r.holdAll(r.world.keys(in, r.binding.childSelection(kind))), nil
 }
 
 // Child returns a target, which is of one of the kinds, if it has the bundle's label.
-func (r *Reads) Child(kinds []rules.Kind, t Target) (*object.Object, error) {
+func (r *Reads) Child(kinds []rules.Kind, t cluster.Target) (*object.Object, error) {
 	for _, kind := range kinds {
 		if !kind.Covers(t.APIVersion, t.Kind) {
 			continue
@@ -46,31 +41,36 @@ func (r *Reads) Child(kinds []rules.Kind, t Target) (*object.Object, error) {
 			return nil, err
 		}
 		if slices.ContainsFunc(caches, func(c *watch.Cache) bool { return holds(c, t) }) {
-			return r.one(caches, t)
+			return r.One(caches, t)
 		}
 	}
-	if t.Cluster.IsHost() && !r.Covers(t.Namespace) {
+	if t.Cluster.IsHost() && !r.world.Covers(t.Namespace) {
 		return nil, fmt.Errorf("%s lies outside the namespaces that this operon watches; add %s to --watch-namespace", t.Ref, t.Namespace)
 	}
-	return nil, notServed(rules.Kind{APIVersion: t.APIVersion, Kind: t.Kind})
+	return nil, r.notServed(rules.Kind{APIVersion: t.APIVersion, Kind: t.Kind})
 }
 
-// Children returns the objects of these kinds that a rule claims for a parent,
-// whatever its UID. With an error, they are those that could be read.
-func (r *Reads) Children(kinds []rules.Kind, in object.Cluster, rule, parent string) (children []Child, err error) {
+// ChildKinds returns the kinds that any rule of the bundle makes or marks.
+func (r *Reads) ChildKinds() []rules.Kind { return slices.Collect(maps.Keys(r.binding.children)) }
+
+// Children returns the objects of these kinds that any rule of the bundle claims for a parent
+// of some name, whatever its UID. With an error, they are those that could be read.
+func (r *Reads) Children(kinds []rules.Kind, in object.Cluster, parent string) (children []decide.Child, err error) {
+	bundle := r.binding.Bundle.Name
 	for _, kind := range kinds {
 		caches, cachesErr := r.childCaches(kind, in)
 		if cachesErr != nil {
 			return children, cachesErr
 		}
 		for _, c := range caches {
-			found, readErr := r.read(c, watch.Claimed(rule, parent))
+			found, readErr := r.read(c, watch.Claimed(bundle, parent))
 			err = errors.Join(err, readErr)
 			slices.SortFunc(found, object.Compare)
 			for _, o := range found {
 				child := childOf(c, o, in)
-				for _, child.Claim = range o.Claims(in) {
-					if child.Claim.Rule == rule && child.Claim.Parent == parent {
+				for _, claim := range o.Claims(in) {
+					if claim.Parent == parent && claim.Bundle() == bundle {
+						child.Claim = claim
 						children = append(children, child)
 					}
 				}
@@ -80,25 +80,23 @@ func (r *Reads) Children(kinds []rules.Kind, in object.Cluster, rule, parent str
 	return children, err
 }
 
-// Claims returns all of a rule's claims on objects of these kinds in this cluster.
-// With an error, they are those that could be read.
-func (r *Reads) Claims(kinds []rules.Kind, rule string) (claims []object.Claim, err error) {
-	for _, kind := range kinds {
-		for _, c := range r.children[kind] {
-			found, readErr := r.read(c, watch.Selected("", labels.Everything()))
-			err = errors.Join(err, readErr)
-			for _, o := range found {
-				claims = append(claims, slices.DeleteFunc(slices.Clone(o.UncheckedClaims()), func(c object.Claim) bool { return c.Rule != rule })...)
-			}
+// Claims returns the claims on all objects of a kind in this cluster that have the
+// bundle's label. With an error, they are those that could be read.
+func (r *Reads) Claims(kind rules.Kind) (claims []object.Claim, err error) {
+	for _, c := range r.binding.children[kind] {
+		found, readErr := r.All(c)
+		err = errors.Join(err, readErr)
+		for _, o := range found {
+			claims = append(claims, o.UncheckedClaims()...)
 		}
 	}
 	return claims, err
 }
 
 // Former returns the objects that a parent controls and that operon has not taken over. Only their metadata is known.
-func (r *Reads) Former(kinds []rules.Kind, selector string, parent types.UID) (children []Child, err error) {
+func (r *Reads) Former(kinds []rules.Kind, selector string, parent types.UID) (children []decide.Child, err error) {
 	for _, kind := range kinds {
-		for _, c := range r.former[formerKey{kind, selector}] {
+		for _, c := range r.binding.former[formerKey{kind, selector}] {
 			found, readErr := r.read(c, watch.Controlled(string(parent)))
 			err = errors.Join(err, readErr)
 			slices.SortFunc(found, object.Compare)

@@ -7,41 +7,77 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
-	"github.com/operon-dev/operon/engine/internal/queue"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/rules"
 )
 
+// Worker is the worker that a pass runs on. *queue.Worker is one.
+type Worker interface {
+	// Release runs something that may wait long, while others use the worker.
+	Release(wait func())
+	// Progress says that the pass has got on, and lets others go first if it has had the worker for long.
+	Progress()
+}
+
+// noWorker is the worker of reads that run on a goroutine of their own.
+type noWorker struct{}
+
+func (noWorker) Release(wait func()) { wait() }
+func (noWorker) Progress()           {}
+
 // Reads is one pass's view of the clusters. It implements plan.World.
 type Reads struct {
-	*Binding
 	// Admitted are objects that admission has just let in. Live sources list them until they are stored.
 	Admitted []*object.Object
 	// Lists, if set, answers a live list that was made before.
 	Lists Lists
 	// Trace, if set, is told of each read of a source.
 	Trace func(read string)
+	// Seen, if set, is given all that is read from caches.
+	Seen func([]*object.Object)
+	// Random, if set, stands in for the world's.
+	Random func() string
 
-	ctx    context.Context
-	reader *watch.Reader
-	worker *queue.Worker
-	now    time.Time
-	wakeAt time.Time
-	quiet  bool
+	world   *World
+	binding *Binding
+	catalog *cluster.Catalog // the host's, as the pass began
+	ctx     context.Context
+	reader  *watch.Reader
+	worker  Worker
+	now     time.Time
+	wakeAt  time.Time
+
+	unrecorded, currentOnly bool
 }
 
-// Reads begins a pass at a time. The reader records what it reads.
-func (b *Binding) Reads(ctx context.Context, reader *watch.Reader, worker *queue.Worker, now time.Time) *Reads {
-	return &Reads{Binding: b, ctx: ctx, reader: reader, worker: worker, now: now}
+// Reads begins a pass at a time. The reader records what it reads. worker may be nil.
+func (b *Binding) Reads(ctx context.Context, reader *watch.Reader, worker Worker, now time.Time) *Reads {
+	if worker == nil {
+		worker = noWorker{}
+	}
+	return &Reads{world: b.World, binding: b, catalog: b.World.Host.Catalog(), ctx: ctx, reader: reader, worker: worker, now: now}
 }
+
+// Through returns reads of another binding, which are recorded with these.
+func (r *Reads) Through(other *Binding) *Reads {
+	reads := other.Reads(r.ctx, r.reader, r.worker, r.now)
+	reads.currentOnly = r.currentOnly
+	return reads
+}
+
+// Installation returns the installation that reads.
+func (r *Reads) Installation() object.Installation { return r.world.Installation }
 
 // Unrecorded makes the reads that follow wake nothing.
-func (r *Reads) Unrecorded() { r.quiet = true }
+func (r *Reads) Unrecorded() { r.unrecorded = true }
+
+// CurrentOnly makes the reads that follow wait while a cache's watch is broken.
+func (r *Reads) CurrentOnly() { r.currentOnly = true }
 
 // Now returns the time at which the pass began.
 func (r *Reads) Now() time.Time { return r.now }
@@ -57,26 +93,27 @@ func (r *Reads) WakeAt(t time.Time) {
 func (r *Reads) NextWake() time.Time { return r.wakeAt }
 
 // KubernetesVersion returns the API server's version.
-func (r *Reads) KubernetesVersion() (string, error) { return r.kubernetesVersion(r.ctx) }
+func (r *Reads) KubernetesVersion() (string, error) { return r.world.kubernetesVersion(r.ctx) }
 
-// Target is an object's name, and where to send requests about it.
-type Target struct {
-	object.Ref
-	In       *cluster.Cluster
-	Resource cluster.Resource
+// RandomText returns some letters and digits.
+func (r *Reads) RandomText() string {
+	if r.Random != nil {
+		return r.Random()
+	}
+	return r.world.Random()
 }
 
 // Resolve finds the resource of a reference. One without a namespace gets the given one, if it needs any.
-func (r *Reads) Resolve(ref object.Ref, namespace string) (Target, error) {
+func (r *Reads) Resolve(ref object.Ref, namespace string) (cluster.Target, error) {
 	in, err := r.Cluster(ref.Cluster)
 	if err != nil {
-		return Target{}, err
+		return cluster.Target{}, err
 	}
 	found := in.Catalog().Find(ref.APIVersion, ref.Kind)
 	if len(found) == 0 {
-		return Target{}, notServed(rules.Kind{APIVersion: ref.APIVersion, Kind: ref.Kind})
+		return cluster.Target{}, r.notServed(rules.Kind{APIVersion: ref.APIVersion, Kind: ref.Kind})
 	}
-	t := Target{ref, in, found[0]}
+	t := cluster.Target{Ref: ref, In: in, Resource: found[0]}
 	switch {
 	case !t.Resource.Namespaced:
 		t.Namespace = ""
@@ -88,36 +125,49 @@ func (r *Reads) Resolve(ref object.Ref, namespace string) (Target, error) {
 	return t, nil
 }
 
-func notServed(kind rules.Kind) error {
+// discovery is the key under which a reader holds its wait for the host's kinds.
+type discovery struct{}
+
+// notServed returns the wait for a kind, and sees to it that the reader is woken when the host's
+// kinds change. Those of another cluster wake it since it has asked for that cluster.
+func (r *Reads) notServed(kind rules.Kind) error {
+	if !r.unrecorded {
+		watch.Hold(r.reader, discovery{}, func() (discovery, func()) { return discovery{}, r.world.awaitKinds(r.reader) })
+		if r.world.Host.Catalog() != r.catalog {
+			r.reader.Wake()
+		}
+	}
 	return &plan.Wait{Reason: "NotServed", Message: fmt.Sprintf("waiting for the cluster to serve %s", kind)}
 }
 
-// Request runs a request to a cluster. One to another cluster has a timeout, and holds no worker.
+// Request runs a request to a cluster, and gives it up if no answer comes. One to another cluster holds no worker.
 func (r *Reads) Request(in *cluster.Cluster, send func(context.Context) error) (err error) {
-	if in == r.Host {
-		return send(r.ctx)
-	}
-	r.worker.Aside(func() {
-		ctx, cancel := context.WithTimeout(r.ctx, RemoteTimeout)
+	within := func(timeout time.Duration) {
+		ctx, cancel := context.WithTimeout(r.ctx, timeout)
 		defer cancel()
 		err = send(ctx)
-	})
+	}
+	if in == r.world.Host {
+		within(RequestTimeout)
+		r.worker.Progress()
+	} else {
+		r.worker.Release(func() { within(RemoteTimeout) })
+	}
 	return err
 }
 
+// Slow runs something that may wait long, without holding a worker.
+func (r *Reads) Slow(wait func(context.Context)) {
+	r.worker.Release(func() { wait(r.ctx) })
+}
+
 // Fetch reads an object from the server, with its managedFields. It returns nil if there is none.
-func (r *Reads) Fetch(t Target) (found *object.Object, err error) {
+func (r *Reads) Fetch(t cluster.Target) (found *object.Object, err error) {
 	err = r.Request(t.In, func(ctx context.Context) error {
-		u, err := t.In.Client.Resource(t.Resource.GroupVersionResource).Namespace(t.Namespace).Get(ctx, t.Name, metav1.GetOptions{})
-		if err == nil {
-			found = object.WithManagedFields(u)
-		}
+		found, err = t.Fetch(ctx)
 		return err
 	})
-	if err != nil && !apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("get %s: %w", t.Ref, cluster.Explain(err, t.Resource, t.Namespace, "get"))
-	}
-	return found, nil
+	return found, err
 }
 
 // Pinned reads one object that no cache of the bundle need hold, through a
@@ -127,20 +177,20 @@ func (r *Reads) Pinned(ref object.Ref) (*object.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.one([]*watch.Cache{r.hold(r.pinKey(t))}, t)
+	return r.One([]*watch.Cache{r.hold(pinKey(t))}, t)
 }
 
 // IsPinned reports whether the last pass called Pinned for an object.
-func (r *Reads) IsPinned(t Target) bool { return r.reader.Holds(r.pinKey(t)) }
+func (r *Reads) IsPinned(t cluster.Target) bool { return r.reader.Holds(pinKey(t)) }
 
-func (r *Reads) pinKey(t Target) watch.Key {
+func pinKey(t cluster.Target) watch.Key {
 	return watch.Key{Cluster: t.In, Resource: t.Resource, Namespace: t.Namespace, Fields: nameSelector(t.Name)}
 }
 
 func (r *Reads) hold(key watch.Key) *watch.Cache {
+	pool := r.world.Pool
 	return watch.Hold(r.reader, key, func() (*watch.Cache, func()) {
-		c := r.Pool.Acquire(key, RemoteTimeout)
-		pool := r.Pool
+		c := pool.Acquire(key, RemoteTimeout)
 		return c, func() { pool.Release(c) }
 	})
 }
@@ -154,37 +204,61 @@ func (r *Reads) holdAll(keys []watch.Key) (caches []*watch.Cache) {
 
 // read answers a query from one cache, and records it.
 func (r *Reads) read(c *watch.Cache, q watch.Query) (found []*object.Object, err error) {
-	if q.Unrecorded = r.quiet; c.Decided() {
+	q.Unrecorded = r.unrecorded
+	q.Current = r.currentOnly
+	if c.Decided() {
 		found, err = r.reader.Read(r.ctx, c, q)
 	} else {
-		r.worker.Aside(func() { found, err = r.reader.Read(r.ctx, c, q) })
+		r.worker.Release(func() { found, err = r.reader.Read(r.ctx, c, q) })
 	}
-	if errors.Is(err, watch.ErrFilling) || apierrors.IsNotFound(err) {
+	if r.Seen != nil {
+		r.Seen(found)
+	}
+	switch {
+	case errors.Is(err, watch.ErrFilling), apierrors.IsNotFound(err):
 		err = &plan.Wait{Reason: "NotSynced", Message: fmt.Sprintf("waiting for the list of %s", c.Resource.GroupResource())}
+	case errors.Is(err, watch.ErrBehind) && !apierrors.IsForbidden(err):
+		err = &plan.Wait{Reason: "NotSynced", Message: fmt.Sprintf("waiting for the watch of %s to be restored", c.Resource.GroupResource())}
 	}
 	return found, err
 }
 
-// one reads a target from whichever of the caches can hold it.
-func (r *Reads) one(caches []*watch.Cache, t Target) (*object.Object, error) {
+// All reads every object of a cache, in no order.
+func (r *Reads) All(c *watch.Cache) ([]*object.Object, error) {
+	return r.read(c, watch.Selected("", labels.Everything()))
+}
+
+// One reads a target from whichever of some caches can hold it. It returns nil if there is none.
+func (r *Reads) One(caches []*watch.Cache, t cluster.Target) (*object.Object, error) {
 	for _, c := range caches {
-		if holds(c, t) {
-			if found, err := r.read(c, watch.Named(t.Namespace, t.Name)); err != nil || len(found) > 0 {
-				return append(found, nil)[0], err
-			}
+		if !holds(c, t) {
+			continue
+		}
+		found, err := r.read(c, watch.Named(t.Namespace, t.Name))
+		if err != nil {
+			return nil, err
+		}
+		if len(found) > 0 {
+			return found[0], nil
 		}
 	}
 	return nil, nil
 }
 
-func holds(c *watch.Cache, t Target) bool {
+func holds(c *watch.Cache, t cluster.Target) bool {
 	return c.Resource.GroupVersionResource == t.Resource.GroupVersionResource && (c.Namespace == "" || c.Namespace == t.Namespace)
 }
 
-// Subject reads a rule's object from the caches of its watch. It returns nil if there is none.
-func (r *Reads) Subject(caches []*watch.Cache, t Target) (*object.Object, error) {
-	return r.one(caches, t)
+// Selects reports whether an object that was fetched from the server belongs in one of some caches.
+func (r *Reads) Selects(caches []*watch.Cache, o *object.Object) (selected bool, err error) {
+	for _, c := range caches {
+		if c.Resource.Kind != o.GetKind() || selected || err != nil {
+			continue
+		}
+		err = r.Request(c.Cluster, func(ctx context.Context) error {
+			selected, err = c.Belongs(ctx, o)
+			return err
+		})
+	}
+	return selected, err
 }
-
-// RandomText returns some letters and digits.
-func (r *Reads) RandomText() string { return r.Random() }

@@ -21,11 +21,11 @@ const healthPeriod = 5 * time.Second
 
 // remote is another cluster, shared by all readers with the same kubeconfig.
 type remote struct {
-	*cluster.Cluster
-	stop  context.CancelFunc
-	asked chan struct{} // closed after the first answer, or the lack of one
+	cluster *cluster.Cluster
+	stop    context.CancelFunc
+	asked   chan struct{} // closed after the first answer, or the lack of one
 
-	mu      sync.Mutex
+	mu      sync.Mutex // guards the rest; it is taken after World.mu
 	err     error
 	readers map[*watch.Reader]struct{}
 }
@@ -36,7 +36,7 @@ type kubeconfig string
 // when its kubeconfig, its health or its APIs change.
 func (r *Reads) Cluster(ref object.Cluster) (*cluster.Cluster, error) {
 	if ref.IsHost() {
-		return r.Host, nil
+		return r.world.Host, nil
 	}
 	secret, err := r.Pinned(object.Ref{APIVersion: "v1", Kind: "Secret", Namespace: ref.Namespace, Name: ref.Name})
 	if err != nil {
@@ -46,18 +46,18 @@ func (r *Reads) Cluster(ref object.Cluster) (*cluster.Cluster, error) {
 	if err != nil || len(text) == 0 {
 		return nil, fmt.Errorf("reach %s: %w under the key %q", ref, ErrNoKubeconfig, ref.Key)
 	}
-	other := watch.Hold(r.reader, kubeconfig(text), func() (*remote, func()) { return r.join(string(text), r.reader) })
+	other := watch.Hold(r.reader, kubeconfig(text), func() (*remote, func()) { return r.world.join(string(text), r.reader) })
 	select {
 	case <-other.asked:
 	default:
-		r.worker.Aside(func() { <-other.asked })
+		r.worker.Release(func() { <-other.asked })
 	}
 	other.mu.Lock()
 	defer other.mu.Unlock()
 	if other.err != nil {
 		return nil, fmt.Errorf("reach %s: %w", ref, other.err)
 	}
-	return other.Cluster, nil
+	return other.cluster, nil
 }
 
 func (w *World) join(kubeconfig string, reader *watch.Reader) (*remote, func()) {
@@ -65,7 +65,8 @@ func (w *World) join(kubeconfig string, reader *watch.Reader) (*remote, func()) 
 	defer w.mu.Unlock()
 	other := w.remotes[kubeconfig]
 	if other == nil {
-		if other = w.open(kubeconfig); w.remotes == nil {
+		other = w.open(kubeconfig)
+		if w.remotes == nil {
 			w.remotes = map[string]*remote{}
 		}
 		w.remotes[kubeconfig] = other
@@ -78,7 +79,8 @@ func (w *World) join(kubeconfig string, reader *watch.Reader) (*remote, func()) 
 		defer w.mu.Unlock()
 		other.mu.Lock()
 		defer other.mu.Unlock()
-		if delete(other.readers, reader); len(other.readers) == 0 {
+		delete(other.readers, reader)
+		if len(other.readers) == 0 {
 			other.stop()
 			delete(w.remotes, kubeconfig)
 		}
@@ -90,9 +92,10 @@ func (w *World) open(kubeconfig string) *remote {
 	other := &remote{stop: stop, asked: make(chan struct{}), readers: map[*watch.Reader]struct{}{}}
 	config, err := cluster.FromKubeconfig([]byte(kubeconfig))
 	if err == nil {
-		other.Cluster, err = w.Connect(config)
+		other.cluster, err = w.Connect(config)
 	}
-	if other.err = err; err != nil {
+	if err != nil {
+		other.err = err
 		close(other.asked)
 		return other
 	}
@@ -114,12 +117,13 @@ func (w *World) open(kubeconfig string) *remote {
 func (o *remote) ask(ctx context.Context, tell bool) {
 	ctx, cancel := context.WithTimeout(ctx, RemoteTimeout)
 	defer cancel()
-	changed, err := o.Refresh(ctx)
+	changed, err := o.cluster.Refresh(ctx)
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// The first error of an outage stays, so that the messages in statuses do.
 	if flipped := (err == nil) != (o.err == nil); flipped {
-		o.err, changed = err, true
+		o.err = err
+		changed = true
 	}
 	if changed && tell {
 		for reader := range o.readers {

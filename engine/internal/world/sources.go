@@ -24,7 +24,7 @@ const pollPeriod = 30 * time.Second
 
 // source returns a source as it is bound in a cluster. Other clusters are bound on first use.
 func (r *Reads) source(s *rules.Source, ref object.Cluster) (source, error) {
-	bound, known := r.sources[s]
+	bound, known := r.binding.sources[s]
 	if !known {
 		return bound, fmt.Errorf("the when of an earlier source reads %s; move %[1]s above it", s.Name)
 	}
@@ -36,14 +36,14 @@ func (r *Reads) source(s *rules.Source, ref object.Cluster) (source, error) {
 		return bound, err
 	}
 	if !ref.IsHost() {
-		bound = source{keys: r.keys(in, s.Selection)}
+		bound = source{keys: r.world.keys(in, s.Selection)}
 		if s.Read && !s.Live {
 			bound.caches = r.holdAll(bound.keys)
 		}
 	}
 	if len(bound.keys) == 0 && in.Catalog().Unknown(s.APIVersion) {
 		r.WakeAt(r.now.Add(pollPeriod))
-		return bound, notServed(s.Kind)
+		return bound, r.notServed(s.Kind)
 	}
 	return bound, nil
 }
@@ -58,7 +58,7 @@ func (r *Reads) Served(s *rules.Source, in object.Cluster) (bool, error) {
 func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, err error) {
 	bound, err := r.source(s, l.Cluster)
 	if err == nil && len(bound.keys) == 0 {
-		err = notServed(s.Kind)
+		err = r.notServed(s.Kind)
 	}
 	if err != nil {
 		return nil, err
@@ -76,9 +76,12 @@ func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, er
 		var part []*object.Object
 		if i >= len(bound.caches) {
 			part, err = r.live(key, l)
-		} else if part, err = r.read(bound.caches[i], query(l)); apierrors.IsForbidden(err) && l.Name != "" {
-			r.WakeAt(r.now.Add(pollPeriod))
-			part, err = r.live(key, l)
+		} else {
+			part, err = r.read(bound.caches[i], query(l))
+			if apierrors.IsForbidden(err) && l.Name != "" {
+				r.WakeAt(r.now.Add(pollPeriod))
+				part, err = r.live(key, l)
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -136,7 +139,7 @@ func (r *Reads) live(key watch.Key, l plan.Lookup) (found []*object.Object, err 
 	} else {
 		ref := object.Ref{APIVersion: key.Resource.APIVersion(), Kind: key.Resource.Kind, Namespace: l.Namespace, Name: l.Name, Cluster: l.Cluster}
 		var o *object.Object
-		if o, err = r.Fetch(Target{ref, key.Cluster, key.Resource}); o != nil {
+		if o, err = r.Fetch(cluster.Target{Ref: ref, In: key.Cluster, Resource: key.Resource}); o != nil {
 			found = append(found, o)
 		}
 	}
@@ -169,7 +172,7 @@ func (r *Reads) list(key watch.Key, namespace string, selector labels.Selector) 
 		return slices.Clone(kept), nil
 	}
 	err = r.Request(key.Cluster, func(ctx context.Context) error {
-		list, err := key.Cluster.Client.Resource(key.Resource.GroupVersionResource).Namespace(namespace).
+		list, err := key.Cluster.Reader(key.Resource.GroupVersionResource, namespace).
 			List(ctx, metav1.ListOptions{LabelSelector: selector.String(), FieldSelector: key.Fields})
 		if err != nil {
 			return fmt.Errorf("list %s: %w", key.Resource.GroupResource(), cluster.Explain(err, key.Resource, namespace, "list"))

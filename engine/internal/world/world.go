@@ -5,7 +5,6 @@ package world
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/rules"
 )
@@ -25,6 +25,8 @@ const (
 	syncPatience = 30 * time.Second
 	// RemoteTimeout bounds every wait on another cluster, and on a cache that a pass starts.
 	RemoteTimeout = 10 * time.Second
+	// RequestTimeout ends a request to the host that gets no answer. It leaves room for the slowest webhook.
+	RequestTimeout = 45 * time.Second
 )
 
 // World is what all bundles share.
@@ -35,15 +37,56 @@ type World struct {
 	Namespaces []string
 	// Connect reaches another cluster.
 	Connect func(*rest.Config) (*cluster.Cluster, error)
+	// Installation is the one that runs.
+	Installation object.Installation
 	// Random gives letters and digits; a simulation fixes them.
 	Random func() string
-	// GetURL, if set, answers HTTP calls in place of the network.
-	GetURL func(ctx context.Context, url string, allow []string, timeout time.Duration) ([]byte, error)
 
 	version atomic.Pointer[string]
 
-	mu      sync.Mutex
+	mu      sync.Mutex         // guards the rest
 	remotes map[string]*remote // by kubeconfig
+	// awaitingKinds are the readers that wait for the host to serve a kind.
+	awaitingKinds map[*watch.Reader]struct{}
+}
+
+// Rediscovered wakes whoever waits for the host to serve a kind. It is for when the host's catalog has changed.
+func (w *World) Rediscovered() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for reader := range w.awaitingKinds {
+		reader.Wake()
+	}
+}
+
+// awaitKinds has Rediscovered wake a reader, until the function is called.
+func (w *World) awaitKinds(reader *watch.Reader) (stop func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.awaitingKinds == nil {
+		w.awaitingKinds = map[*watch.Reader]struct{}{}
+	}
+	w.awaitingKinds[reader] = struct{}{}
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.awaitingKinds, reader)
+	}
+}
+
+// Follow sends a handler the objects of a selection in the host, and then their events, until stop is called.
+func (w *World) Follow(s rules.Selection, h watch.Handler) (stop func()) {
+	binding := w.Bind(nil)
+	var unwatch []func()
+	for _, c := range binding.Watch(s) {
+		unwatch = append(unwatch, c.Handle(h))
+	}
+	return func() {
+		for _, stop := range unwatch {
+			stop()
+		}
+		binding.Release()
+	}
 }
 
 // Covers reports whether a namespace, or the cluster scope, is this operon's to work in.
@@ -80,7 +123,10 @@ func (w *World) kubernetesVersion(ctx context.Context) (string, error) {
 	}
 	var info struct{ GitVersion string }
 	reply, err := w.Host.Get(ctx, "/version")
-	if err = errors.Join(err, json.Unmarshal(reply, &info)); err != nil {
+	if err == nil {
+		err = json.Unmarshal(reply, &info)
+	}
+	if err != nil {
 		return "", fmt.Errorf("ask for the server's version: %w", err)
 	}
 	w.version.Store(&info.GitVersion)

@@ -1,0 +1,247 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.uber.org/zap"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/gate"
+	"github.com/operon-dev/operon/engine/internal/object"
+	"github.com/operon-dev/operon/engine/internal/pass"
+	"github.com/operon-dev/operon/engine/internal/plan"
+	"github.com/operon-dev/operon/engine/internal/queue"
+	"github.com/operon-dev/operon/engine/internal/rehearsal"
+	"github.com/operon-dev/operon/engine/internal/revision"
+)
+
+// visit is one run of an object's task: one pass, or for a rule with operations one for each event.
+type visit struct {
+	ctx    context.Context
+	worker *queue.Worker
+	now    time.Time
+
+	task   task
+	runner *runner
+	// key is the parent's, as in a claim.
+	key      string
+	state    *state
+	orphaned types.UID
+	// rule is the version that the parent is under in active.
+	active *activation
+	rule   *revision.Rule
+
+	// wakeAt is when the next visit is due, and retry says that one is due after the backoff.
+	wakeAt time.Time
+	retry  bool
+	// skipped says that no pass was made, so that what the last one read still holds.
+	skipped bool
+}
+
+// Share implements queue.Task.
+func (t task) Share() queue.Share {
+	return queue.Share{Bundle: t.runner.bundle.name, Namespace: t.namespace}
+}
+
+// Run implements queue.Task.
+func (t task) Run(ctx context.Context, w *queue.Worker) {
+	work := (*visit).converge
+	if t.runner.key.observes {
+		work = (*visit).observe
+	}
+	t.runner.visit(ctx, w, t, work)
+}
+
+// visit calls work with the version of the rule that the object is under, once its caches have filled.
+func (r *runner) visit(ctx context.Context, w *queue.Worker, t task, work func(*visit) (keep bool)) {
+	s, orphaned := r.enter(t)
+	if s == nil {
+		return
+	}
+	keep := true
+	defer func() { r.leave(t, s, orphaned, keep) }()
+
+	v := &visit{
+		ctx: ctx, worker: w, now: r.bundle.config.Clock.Now(),
+		task: t, runner: r, key: object.ParentKey(t.parent()), state: s, orphaned: orphaned, active: r.bundle.active.Load(),
+	}
+	if v.active == nil || v.active.assignment.Paused {
+		return // a new assignment wakes every object
+	}
+	v.rule = v.active.ruleFor(r, v.key)
+	if v.rule == nil {
+		keep = false
+		return
+	}
+	binding := v.rule.Revision.Binding
+	for filling := binding.Filling(); filling != nil; filling = binding.Filling() {
+		if s.reader.Awaits(filling) {
+			return
+		}
+	}
+
+	keep = v.guarded(work) || v.retry || !v.wakeAt.IsZero()
+	if !v.skipped {
+		s.reader.EndRound()
+		v.wakeAt = earliest(v.wakeAt, s.retry.next(v.now, v.retry))
+	}
+	r.bundle.controller.timers.wake(r.queue, t, v.wakeAt)
+}
+
+// guarded keeps a panic in one pass from ending the process.
+func (v *visit) guarded(work func(*visit) bool) (keep bool) {
+	defer func() {
+		if p := recover(); p != nil {
+			v.runner.log.Error("pass panicked", zap.Stringer("object", v.task.parent()), zap.String("panic", fmt.Sprintf("%T", p)), zap.Stack("stack"))
+			v.runner.meters.failed.Inc()
+			v.retry = true
+		}
+	}()
+	return work(v)
+}
+
+// input prepares a pass, but for its object and its gate. It gives false if the object's kind is no longer watched.
+func (v *visit) input() (pass.Input, bool) {
+	target, isWatched := v.rule.Target(v.task.parent())
+	return pass.Input{
+		Rule: &v.rule.Pass, Reads: v.rule.Revision.Binding.Reads(v.ctx, v.state.reader, v.worker, v.now), Memory: &v.state.memory, Target: target,
+		Orphaned: v.orphaned, HoldFinalizersUntil: v.active.holdFinalizersUntil,
+		InRollout: v.active.next != nil, Explain: v.runner.bundle.config.Observe != nil,
+	}, isWatched
+}
+
+func (v *visit) converge() (keep bool) {
+	in, isWatched := v.input()
+	if !isWatched {
+		return false
+	}
+	in.Reads.CurrentOnly()
+	if v.rule.Spec.Watch != nil {
+		var err error
+		if in.Self, err = in.Reads.One(v.rule.Pass.Caches, in.Target); err != nil {
+			return true // the cache wakes it when it can be read
+		}
+		if in.Self == nil {
+			v.retry = v.run(in, pass.Gone).Retry
+			v.wakeAt = in.Reads.NextWake()
+			return false
+		}
+	}
+	if v.isBraked(in) {
+		return true
+	}
+	in.Elsewhere = v.elsewhere(in)
+	seen := v.state.streak.listen(in.Reads)
+	report := v.run(in, pass.Converge)
+	v.retry = report.Retry
+	v.wakeAt = in.Reads.NextWake()
+	if every := v.rule.Settings.Every; every > 0 {
+		v.wakeAt = earliest(v.wakeAt, v.now.Add(every))
+	}
+	v.brake(in, report, seen)
+	return true
+}
+
+func (v *visit) elsewhere(in pass.Input) func(decide.Child) decide.Interest {
+	var ask func(decide.Child) decide.Interest
+	return func(c decide.Child) decide.Interest {
+		if ask == nil {
+			b := v.runner.bundle
+			ask = rehearsal.Elsewhere(v.rule, b.controller.OtherRevisions(b.name), v.key, in.Reads)
+		}
+		return ask(c)
+	}
+}
+
+// openGate returns the gate of a pass.
+func (v *visit) openGate(in pass.Input) *gate.Live {
+	b := v.runner.bundle
+	options := gate.Options{
+		Requests: in.Reads, Log: v.runner.log, Count: v.runner.countWrite,
+		Parent: in.Target, Self: in.Self, Limits: b.limits.counts, Export: v.active.export(b), Superseded: v.superseded,
+	}
+	if !v.rule.Observes() {
+		options.Latest = func() (*object.Object, error) { return in.Reads.One(v.rule.Pass.Caches, in.Target) }
+	}
+	return b.config.Outlet.Open(options)
+}
+
+var (
+	errPaused     = errors.New("the bundle is paused")
+	errSuperseded = errors.New("the object is under another revision now")
+)
+
+// superseded says why the pass under way may write no more, or is nil.
+func (v *visit) superseded() error {
+	b := v.runner.bundle
+	assigned := b.assigned.Load()
+	active := b.active.Load()
+	switch {
+	case assigned == nil, !assigned.Rules, active == nil:
+		return errSuperseded
+	case v.rule.Observes():
+		return nil // the event would be lost, so its pass is let finish
+	case assigned.Paused:
+		return errPaused
+	}
+	if rule := active.ruleFor(v.runner, v.key); rule == nil || rule.Revision.Bundle != v.rule.Revision.Bundle {
+		return errSuperseded
+	}
+	return nil
+}
+
+// run makes one pass, and tells the world of it.
+func (v *visit) run(in pass.Input, kind func(pass.Input) *pass.Report) *pass.Report {
+	r := v.runner
+	began := time.Now()
+	in.Gate = v.openGate(in)
+	report := kind(in)
+	if v.ctx.Err() != nil {
+		return report // its errors are only those of stopping
+	}
+	r.meters.observe(report, time.Since(began))
+	if report.Shut == nil {
+		r.setOutcome(v.state, v.outcomeOf(in, report))
+	}
+	for _, e := range report.Events {
+		v.tell(in, e)
+	}
+	if entry := r.log.Check(zap.DebugLevel, "pass"); entry != nil {
+		entry.Write(zap.Stringer("object", in.Target.Ref), zap.Duration("took", time.Since(began)), zap.Bool("failed", report.Failed()))
+	}
+	if observe := r.bundle.config.Observe; observe != nil {
+		observe(report)
+	}
+	return report
+}
+
+// tell records an Event on the object, or on the bundle if there is no object.
+func (v *visit) tell(in pass.Input, e plan.Event) {
+	b := v.runner.bundle
+	if e.Warning {
+		v.runner.log.Warn(e.Message, zap.Stringer("object", in.Target.Ref), zap.String("reason", e.Reason))
+	}
+	if in.Self != nil {
+		b.controller.recorder.Record(v.ctx, gate.Event{About: in.Target.Ref, UID: in.Self.GetUID(), Warning: e.Warning, Reason: e.Reason, Message: e.Message})
+	} else if e.Warning || v.rule.Spec.Watch == nil {
+		b.controller.Tell(v.ctx, b.name, e)
+	}
+}
+
+// finalize runs the finalize steps of a rule without watch, on a clean stop.
+func (r *runner) finalize(ctx context.Context) {
+	if r.key.kind != "" {
+		return
+	}
+	r.visit(ctx, nil, task{runner: r}, func(v *visit) bool {
+		if len(v.rule.Spec.Finalize) > 0 {
+			in, _ := v.input()
+			v.run(in, pass.Stop)
+		}
+		return true
+	})
+}

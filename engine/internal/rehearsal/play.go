@@ -1,0 +1,151 @@
+package rehearsal
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/gate"
+	"github.com/operon-dev/operon/engine/internal/object"
+	"github.com/operon-dev/operon/engine/internal/pass"
+	"github.com/operon-dev/operon/engine/internal/revision"
+	"github.com/operon-dev/operon/engine/internal/watch"
+	"github.com/operon-dev/operon/engine/internal/world"
+	"github.com/operon-dev/operon/rules"
+)
+
+// maxRounds is how often a parent's rules are played while they keep changing the parent itself.
+const maxRounds = 3
+
+// performance is what one revision would do for one parent.
+type performance struct {
+	intents  []decide.Intent
+	failures []pass.Failure
+	troubles []string
+	// guessed says that some outcome was made up.
+	guessed bool
+	// redacts take the secrets that the passes met out of a message.
+	redacts []func(string) string
+
+	// self is the parent as the caches have it, or nil.
+	self *object.Object
+	// holds says that the parent is being deleted, and that a rule would still hold it.
+	holds bool
+}
+
+func (p *performance) redact(message string) string {
+	for _, redact := range p.redacts {
+		message = redact(message)
+	}
+	return message
+}
+
+// isQuiet reports whether nothing would happen that could differ from what another revision does.
+func (p *performance) isQuiet() bool {
+	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(p.intents, func(i decide.Intent) bool {
+		if i.Verb == decide.Export || i.Verb == decide.Tell {
+			return false
+		}
+		return i.Verb != decide.Leave || (isCreateOnce(i) && !wasMadeFrom(i.Live, i.Template))
+	})
+}
+
+func isCreateOnce(i decide.Intent) bool {
+	return i.Template != nil && i.Template.Step.Update == rules.UpdateNever && i.Live != nil
+}
+
+func wasMadeFrom(live *object.Object, t *decide.Template) bool {
+	return slices.ContainsFunc(live.UncheckedClaims(), func(c object.Claim) bool { return c.Hash == t.Hash })
+}
+
+// play runs all of a revision's rules for a parent. assess asks for its troubles.
+func (r *Rehearsal) play(of *revision.Revision, key string, assess bool) *performance {
+	reader := watch.NewReader(func() {})
+	defer reader.Close()
+	p := &performance{}
+	// The parent as each rule has left it. Rules may watch different versions of its kind.
+	selves := map[*revision.Rule]*object.Object{}
+	for range maxRounds {
+		p.failures = nil
+		p.holds = false
+		changed := false
+		for _, rule := range of.Rules {
+			changed = r.playRule(p, rule, key, selves, r.reads(of, reader), assess) || changed
+		}
+		if !changed || assess {
+			break
+		}
+	}
+	return p
+}
+
+// playRule runs one pass, and reports whether it would change the parent.
+func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, selves map[*revision.Rule]*object.Object, reads *world.Reads, assess bool) (changed bool) {
+	in, rehearsed, err := input(rule, key, reads)
+	if err != nil {
+		return false // a cache that cannot be read has been reported
+	}
+	if in.Self != nil {
+		p.self = in.Self
+	}
+	if predicted := selves[rule]; predicted != nil {
+		in.Self = predicted
+	}
+	in.InRollout = assess
+	in.Elsewhere = Elsewhere(rule, r.options.Others, key, reads)
+
+	var report *pass.Report
+	if rule.Observes() {
+		event := pass.Event{Operation: firstOperation(rule.Spec)}
+		report = pass.Observe(in, event, func(e pass.Event) pass.Event { return e })
+	} else {
+		report = pass.Converge(in)
+	}
+	p.intents = append(p.intents, rehearsed.Intents...)
+	p.failures = append(p.failures, report.Failures...)
+	p.troubles = append(p.troubles, report.Troubles...)
+	p.guessed = p.guessed || report.Guessed
+	p.redacts = append(p.redacts, report.Redact)
+	if in.Self == nil {
+		return false
+	}
+	after := report.Self
+	if after.Deleting() && slices.ContainsFunc(after.GetFinalizers(), func(f string) bool { return slices.Contains(rule.Pass.Finalizers, f) }) {
+		p.holds = true
+	}
+	selves[rule] = after
+	return !rule.Observes() && after != in.Self && (!object.SameWish(in.Self, after) || !object.Equal(in.Self.Object["status"], after.Object["status"]))
+}
+
+// firstOperation returns the event that a rule with operations would get for an object that exists, without anyone changing it.
+func firstOperation(rule *rules.Rule) string {
+	if slices.Contains(rule.Operations, "tick") {
+		return "tick"
+	}
+	return "add"
+}
+
+var errNotWatched = errors.New("the rule has no such object")
+
+// input returns the input of a rehearsed pass, and its gate.
+func input(rule *revision.Rule, key string, reads *world.Reads) (in pass.Input, rehearsed *gate.Rehearsal, err error) {
+	target, isWatched := rule.Target(object.ParseParentKey(key))
+	if !isWatched {
+		return in, nil, errNotWatched
+	}
+	// Both revisions get the same text, so that a template with random() differs only where it has changed.
+	reads.Random = func() string { return "rehearsal" }
+	rehearsed = &gate.Rehearsal{}
+	in = pass.Input{Rule: &rule.Pass, Reads: reads, Gate: rehearsed, Memory: &pass.Memory{}, Target: target, Rehearsing: true}
+	if rule.Spec.Watch == nil {
+		return in, rehearsed, nil
+	}
+	in.Self, err = reads.One(rule.Pass.Caches, target)
+	if in.Self == nil && err == nil {
+		err = errNotWatched
+	}
+	return in, rehearsed, err
+}
