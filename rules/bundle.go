@@ -92,6 +92,8 @@ type Source struct {
 	Selection
 	When *Tree
 	Live bool
+	// OnDemand says that each read has a watch of its own, in place of one for the whole source.
+	OnDemand bool
 	// Read is false if nothing that the parameters allow reads its objects.
 	Read bool
 

@@ -20,8 +20,12 @@ var (
 )
 
 func (l *loader) source(key, n *syntax.Node, scope *template.Scope) {
-	d := l.section(n, "a source", slices.Concat(selectionKeys, []string{"when", "live", "description", "$for"})...).in(scope)
+	d := l.section(n, "a source", slices.Concat(selectionKeys, []string{"when", "live", "onDemand", "description", "$for"})...).in(scope)
 	s := &Source{Name: key.Text(), Pos: key.Pos, Live: d.flag("live"), fromTable: d.has("$for")}
+	s.OnDemand = d.flag("onDemand")
+	if s.Live && s.OnDemand {
+		d.errorf("onDemand", "a live source has no watch, so it cannot be onDemand too; give one of the two")
+	}
 	if s.fromTable {
 		name, _, err := template.ConstantOf(scope.Compile(key))
 		l.report(key.Pos, err)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,6 +54,7 @@ func TestDPUBundleServesASecondCluster(t *testing.T) {
 		{"a cluster that hangs holds up nothing else", c.clusterHangs},
 		{"a cluster that is down loses nothing", c.clusterIsDown},
 		{"no credential is in a log, an Event or a status", c.nothingLeaks},
+		{"no list or watch asks for all Secrets", c.secretsAreSelected},
 		{"deletion cleans up the DPU cluster", c.deletionCleansUp},
 		{"a cluster that serves the copies' kinds late gets its copies", c.kindsComeLate},
 		{"sets, pools and their namespace arrive in the DPU cluster", c.networkArrives},
@@ -300,6 +302,27 @@ func (c *twoClusters) nothingLeaks(t *testing.T) {
 			if strings.Contains(text, value) || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(value))) {
 				t.Errorf("%q is in %s", value, where)
 			}
+		}
+	}
+}
+
+func (c *twoClusters) secretsAreSelected(t *testing.T) {
+	reads := c.host.Requests(t, "operon").Where(func(r controlplane.Request) bool {
+		return r.Resource == "secrets" && (r.Verb == "list" || r.Verb == "watch")
+	})
+	if len(reads) == 0 {
+		t.Fatal("no list or watch of Secrets to look at")
+	}
+	for _, r := range reads {
+		uri, err := url.Parse(r.URI)
+		if err != nil {
+			t.Fatal(err)
+		}
+		labels := uri.Query().Get("labelSelector")
+		isNamed := strings.HasPrefix(uri.Query().Get("fieldSelector"), "metadata.name=")
+		needsALabel := labels != "" && !strings.HasPrefix(labels, "!")
+		if !isNamed && !needsALabel {
+			t.Errorf("%s selects neither a name nor a label", r)
 		}
 	}
 }

@@ -25,7 +25,7 @@ type Binding struct {
 
 type source struct {
 	keys   []watch.Key    // none if it is off or not served
-	caches []*watch.Cache // none if it is live or never read
+	caches []*watch.Cache // none if it is live, on demand or never read
 	off    bool
 	err    error // why it is not known whether it is on
 }
@@ -52,7 +52,7 @@ func (b *Binding) AddSource(s *rules.Source, on bool, err error) {
 	if on {
 		bound.keys = b.keys(b.Host, s.Selection)
 	}
-	if s.Read && !s.Live {
+	if isWatchedWhole(s) {
 		bound.caches = b.acquire(bound.keys)
 	}
 	b.sources[s] = bound

@@ -37,7 +37,7 @@ func (r *Reads) source(s *rules.Source, ref object.Cluster) (source, error) {
 	}
 	if !ref.IsHost() {
 		bound = source{keys: r.world.keys(in, s.Selection)}
-		if s.Read && !s.Live {
+		if isWatchedWhole(s) {
 			bound.caches = r.holdAll(bound.keys)
 		}
 	}
@@ -74,14 +74,13 @@ func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, er
 			continue
 		}
 		var part []*object.Object
-		if i >= len(bound.caches) {
+		switch {
+		case s.OnDemand:
+			part, err = r.cached(r.hold(narrow(key, l)), key, l)
+		case i < len(bound.caches):
+			part, err = r.cached(bound.caches[i], key, l)
+		default:
 			part, err = r.live(key, l)
-		} else {
-			part, err = r.read(bound.caches[i], query(l))
-			if apierrors.IsForbidden(err) && l.Name != "" {
-				r.WakeAt(r.now.Add(pollPeriod))
-				part, err = r.live(key, l)
-			}
 		}
 		if err != nil {
 			return nil, err
@@ -96,6 +95,16 @@ func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, er
 		r.Trace(describe(s, l, len(found)))
 	}
 	return found, nil
+}
+
+// cached answers a lookup from a cache. An object that operon may get but not watch is polled instead.
+func (r *Reads) cached(c *watch.Cache, key watch.Key, l plan.Lookup) ([]*object.Object, error) {
+	found, err := r.read(c, query(l))
+	if apierrors.IsForbidden(err) && l.Name != "" {
+		r.WakeAt(r.now.Add(pollPeriod))
+		return r.live(key, l)
+	}
+	return found, err
 }
 
 func query(l plan.Lookup) watch.Query {

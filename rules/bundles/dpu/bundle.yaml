@@ -46,7 +46,7 @@ sources:
   dpuClusters: {apiVersion: provisioning.dpu.nvidia.com/v1alpha1, kind: DPUCluster}
   operatorConfigs: {apiVersion: operator.dpu.nvidia.com/v1alpha1, kind: DPFOperatorConfig}
   applications: {apiVersion: argoproj.io/v1alpha1, kind: Application, labels: dpu.nvidia.com/dpuservice-name}
-  kubeconfigSecrets: {apiVersion: v1, kind: Secret}
+  kubeconfigSecrets: {apiVersion: v1, kind: Secret, onDemand: true} # they have no label to select them by
   pullSecrets: {apiVersion: v1, kind: Secret, labels: dpu.nvidia.com/image-pull-secret}
   clusterSecrets:
     apiVersion: v1

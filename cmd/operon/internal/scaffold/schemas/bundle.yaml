@@ -24,6 +24,7 @@ definitions:
       $for: &table {type: object, description: Repeats this over constants.}
       when: {description: "While false, the source has no watch and reads as not served."}
       live: {description: "true reads from the API server each time, with no cache."}
+      onDemand: {description: "true watches only the objects that are read, and not the whole source."}
   parameter:
     type: object
     required: [type]
