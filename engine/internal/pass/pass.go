@@ -90,7 +90,7 @@ type pass struct {
 	standing []plan.Event
 	// refusals counts the writes of the current step that the server has refused.
 	refusals refusalCount
-	// unrepeatable says that the pass has created or called something, which its status may have to record.
+	// unrepeatable says that the pass has created or called something, which its status and its memory may have to record.
 	unrepeatable bool
 	// assumed are the steps whose wait a rehearsal has skipped, and guessed says that it has made up some outcome.
 	assumed []*rules.Step
@@ -270,7 +270,7 @@ func (p *pass) writeStatus() {
 }
 
 func (p *pass) remember() {
-	if p.report.Shut != nil {
+	if p.report.Shut != nil && !p.unrepeatable {
 		return
 	}
 	value, present, err := p.eval.Eval(p.rule.Remember)
