@@ -106,9 +106,7 @@ func TestInstallExamplesRun(t *testing.T) {
 
 		pod.Stop(t)
 		runInstaller(t, plane.Kubeconfig, "helm", "uninstall", "all", "--namespace", home)
-		for _, path := range rules.Builtin() {
-			in.release(t, strings.TrimPrefix(path, "builtin:"))
-		}
+		in.release(t, "--all")
 		kept, err := plane.Resource(t, parent.GetAPIVersion(), parent.GetKind(), "default").Get(t.Context(), parent.GetName(), metav1.GetOptions{})
 		if err != nil || len(kept.GetFinalizers()) > 0 || kept.GetDeletionTimestamp() != nil {
 			t.Errorf("after the uninstall the sample is %v, %v; want it in place, with no finalizer", kept, err)

@@ -154,10 +154,15 @@ func (in *installation) startPod(t *testing.T) *operon.Instance {
 	})
 }
 
-func (in *installation) release(t *testing.T, bundles ...string) {
+func (in *installation) tryRelease(t *testing.T, args ...string) error {
 	t.Helper()
-	args := []string{"release", "--kubeconfig", in.plane.Kubeconfig, "--namespace", in.namespace, "--name", in.name}
-	if _, err := operon.Exec(t, append(args, bundles...)...); err != nil {
+	_, err := operon.Exec(t, append([]string{"release", "--kubeconfig", in.plane.Kubeconfig, "--namespace", in.namespace, "--name", in.name}, args...)...)
+	return err
+}
+
+func (in *installation) release(t *testing.T, args ...string) {
+	t.Helper()
+	if err := in.tryRelease(t, args...); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -133,8 +133,16 @@ func TestInstallsForDifferentNamespacesKeepApart(t *testing.T) {
 func TestInstallLeavesOnlyTheWorkloadsWhenItIsRemoved(t *testing.T) {
 	plane := controlplane.Shared(t)
 	plane.NeedCollector(t)
-	in, ns := installTickets(t, plane)
+	ns := plane.Namespace(t)
+	in := installOperon(t, plane, plane.Namespace(t), "operon", "--watch-namespace", ns)
+	// No command of the uninstall names this bundle.
+	addition := printManifests(t, "--namespace", in.namespace, "--watch-namespace", ns, "--rules", ticketRules, "--slot", "1")
+	plane.Apply(t, addition)
+	awaitOwnerKinds(t, plane, addition)
+	in.syncVolumes(t)
 	pod := in.startPod(t)
+	namesake := plane.Namespace(t)
+	plane.Apply(t, printManifests(t, "--namespace", namesake, "--rules", ticketRules, "--only", "rbac"))
 	plane.ApplyIn(t, ns, clerk)
 	createTickets(t, plane, ns, "a", 3)
 	ticketsAt(ns, "front").awaitCount(t, plane, 3)
@@ -143,7 +151,10 @@ func TestInstallLeavesOnlyTheWorkloadsWhenItIsRemoved(t *testing.T) {
 		{"v1", "ServiceAccount", ns, "operon.dev"},
 		{"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "", in.namespace},
 		{"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "", in.namespace},
-		{"v1", "ConfigMap", in.namespace, `"tickets":`},
+		{"v1", "ConfigMap", in.namespace, ""},
+		{"v1", "Secret", in.namespace, ""},
+		{"v1", "Service", in.namespace, ""},
+		{"coordination.k8s.io/v1", "Lease", in.namespace, ""},
 		{"rbac.authorization.k8s.io/v1", "ClusterRole", "", in.namespace},
 		{"rbac.authorization.k8s.io/v1", "RoleBinding", "", in.namespace},
 	}
@@ -151,15 +162,17 @@ func TestInstallLeavesOnlyTheWorkloadsWhenItIsRemoved(t *testing.T) {
 		trace.await(t, plane)
 	}
 
-	pod.Stop(t)
-	in.release(t, "tickets")
-	in.release(t, "tickets") // it can be repeated
-	installed := printManifests(t, "--rules", ticketRules, "--namespace", in.namespace, "--watch-namespace", ns, "--skip", "crds,namespace")
-	for _, obj := range controlplane.Decode(t, installed) {
-		if err := plane.Resource(t, obj.GetAPIVersion(), obj.GetKind(), obj.GetNamespace()).Delete(t.Context(), obj.GetName(), metav1.DeleteOptions{}); err != nil {
-			t.Fatal(err)
-		}
+	if err := in.tryRelease(t, "--all"); err == nil || !strings.Contains(err.Error(), "operon still runs") {
+		t.Errorf("release --all of a running installation got %v, want a refusal", err)
 	}
+	pod.Stop(t)
+	in.release(t, "--all")
+	in.release(t, "--all") // it can be repeated
+	runInstaller(t, plane.Kubeconfig, "kubectl", "delete", "clusterroles,clusterrolebindings,roles,rolebindings", "--all-namespaces",
+		"--selector", "app.kubernetes.io/instance=operon,operon.dev/installation-namespace="+in.namespace)
+	runInstaller(t, plane.Kubeconfig, "kubectl", "-n", in.namespace, "delete", "configmaps,secrets,services,serviceaccounts,poddisruptionbudgets",
+		"--selector", "app.kubernetes.io/name=operon,app.kubernetes.io/instance=operon")
+	sighting{"rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "", namesake}.awaitCount(t, plane, 1)
 	for _, trace := range traces {
 		trace.awaitCount(t, plane, 0)
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
@@ -128,6 +129,21 @@ func (s Store) delete(ctx context.Context, c content, name string) error {
 		return nil
 	}
 	return s.failure("delete", c, name, err)
+}
+
+// Bundles returns the names of the bundles of which anything is kept, readable or not.
+func (s Store) Bundles(ctx context.Context) ([]string, error) {
+	names := sets.New[string]()
+	for _, c := range []content{stateContent, limitsContent, revisionContent} {
+		items, err := s.list(ctx, c, "")
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range items {
+			names.Insert(item.GetLabels()[ownerLabel])
+		}
+	}
+	return sets.List(names), nil
 }
 
 // Forget deletes all that is kept of a bundle, its state first.
