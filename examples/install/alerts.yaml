@@ -19,18 +19,44 @@ spec:
   groups:
     - name: operon
       rules:
+        # An installation whose pods are gone has no series. It is missed for a day, and for good if an absent() names its job.
         - alert: OperonHasNoLeader
-          expr: max by (job) (operon_leader) == 0 or absent(operon_leader)
+          expr: >-
+            group by (job) (last_over_time(operon_leader[1d])) unless on (job) operon_leader == 1
+            or absent(operon_leader{job="operon-system/operon"})
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: No replica runs the rules.
+            summary: "No replica of {{ $labels.job }} runs the rules."
         - alert: OperonBundleDoesNotLoad
-          expr: max by (job, bundle) (operon_bundle_load_error) == 1
+          expr: max by (job, bundle) (operon_bundle_state{state="Broken"} or operon_bundle_load_error) == 1
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: "{{ $labels.bundle }} does not load. An earlier version runs only until its pod restarts."
+            summary: "The newest revision of {{ $labels.bundle }} does not load. operon status says why."
+        - alert: OperonBundleIsMissing
+          expr: max by (job, bundle) (operon_bundle_state{state="Missing"}) == 1
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "The files of {{ $labels.bundle }} are gone. Put them back, or run operon release {{ $labels.bundle }}."
+        - alert: OperonChangeIsHeld
+          expr: max by (job, bundle) (operon_bundle_state{state="Held"}) == 1
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: "A change to {{ $labels.bundle }} would delete or break objects. Read operon status, then approve or revert it."
+        - alert: OperonChangeWasRolledBack
+          expr: max by (job, bundle) (operon_bundle_state{state="RolledBack"}) == 1
+          labels: {severity: warning}
+          annotations:
+            summary: "A change to {{ $labels.bundle }} made objects unhealthy, and was taken back. Mend or revert it."
+        - alert: OperonBundleStaysPaused
+          expr: max by (job, bundle) (operon_bundle_state{state="Paused"}) == 1
+          for: 4h
+          labels: {severity: warning}
+          annotations:
+            summary: "The rules of {{ $labels.bundle }} have written nothing for four hours. operon resume {{ $labels.bundle }} ends the pause."
         - alert: OperonBundleDoesNotRun
           expr: max by (job, bundle) (operon_bundle_run_error) == 1
           for: 5m
@@ -49,6 +75,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $value }} objects fail in {{ $labels.bundle }}/{{ $labels.rule }}. Their Events say why."
+        - alert: OperonObjectsDoNotSettle
+          expr: max by (job, bundle, rule) (operon_not_settling_objects) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.bundle }}/{{ $labels.rule }} keeps rewriting {{ $value }} objects. Their NotSettling Events name the step."
         - alert: OperonWatchesDoNotSync
           expr: max by (job) (operon_watches{state="unsynced"}) > 0
           for: 10m
