@@ -88,6 +88,19 @@ func TestOptionalCallFailsItsItemButNotItsStep(t *testing.T) {
 	}
 }
 
+func TestCallsThatHaveNotBegunWithinTheBoundFail(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{Get: func(target string) ([]byte, error) {
+		if target != "PUT https://probe.invalid/slow" {
+			t.Errorf("%s was called, want only the first", target)
+		}
+		time.Sleep(20 * time.Millisecond)
+		return nil, errors.New("too late")
+	}})
+	f.load(probes + "\n      method: PUT\n      concurrency: 1\n      within: 10ms\n      optional: true")
+	f.put("App/a", `spec: {paths: [slow, next]}`)
+	f.want("App/a", "status.replies", "[failed, failed]")
+}
+
 func TestConcurrencyBoundsCallsOverAllObjects(t *testing.T) {
 	var running, calls atomic.Int64
 	f := newFixture(t, engine.SimulationOptions{Workers: 4, Get: func(string) ([]byte, error) {

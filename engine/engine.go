@@ -17,6 +17,7 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/controller"
+	"github.com/operon-dev/operon/engine/internal/convert"
 	"github.com/operon-dev/operon/engine/internal/director"
 	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/mount"
@@ -37,6 +38,7 @@ type Engine struct {
 	controller *controller.Controller
 	director   *director.Director
 	webhook    *webhook.Server
+	conversion *convert.Server
 	loader     *loader
 	stopCaches context.CancelFunc
 
@@ -59,6 +61,7 @@ func New(config *rest.Config, o Options) (*Engine, error) {
 	client := writer.Client(host)
 	caches, stopCaches := context.WithCancel(context.Background())
 	e := &Engine{options: o, config: config, host: host, lease: &lease{isUncontested: !o.LeaderElect}, webhook: webhook.New(o.webhook(client)), stopCaches: stopCaches}
+	e.conversion = convert.NewServer(e.webhook.Listener())
 	e.starting.Store(new(errors.New("the cluster has not answered yet")))
 
 	pool := watch.NewPool(caches, o.Log, time.Now)
@@ -66,7 +69,7 @@ func New(config *rest.Config, o Options) (*Engine, error) {
 	outlet := &gate.Outlet{Writer: writer, Pool: pool, Lease: e.lease.isHeld}
 	metrics := controller.NewMetrics(o.Metrics)
 	e.controller = controller.New(controller.Config{
-		World: w, Outlet: outlet, Ledger: o.ledger(client), Periods: o.store(client).Periods, Hooks: e.webhook,
+		World: w, Outlet: outlet, Ledger: o.ledger(client), Periods: o.store(client).Periods, Hooks: e.webhook, Conversions: e.conversion,
 		Clock: clock.RealClock{}, Log: o.Log, Metrics: metrics, Workers: o.Workers, FinalizerGrace: finalizerGrace,
 		Changed: func(bundle string) { e.director.Changed(bundle) },
 	})
@@ -111,6 +114,10 @@ func (e *Engine) Run(ctx context.Context) error {
 		return nil
 	})
 	group.Go(func() error { return e.webhook.Run(serving) })
+	group.Go(func() error {
+		e.conversion.Run(ctx)
+		return nil
+	})
 	group.Go(func() error {
 		return mount.Watch(ctx, e.loader.paths(), e.options.Log, func() { e.loader.reload(ctx) })
 	})
@@ -171,7 +178,7 @@ func sleep(ctx context.Context, d time.Duration) bool {
 func (e *Engine) Healthy() error { return e.controller.Healthy() }
 
 // Ready is nil once the bundles are loaded, their caches have synced or missed
-// their deadline, and admission is in force. Until then it says what is awaited.
+// their deadline, and admission and conversion are in force. Until then it says what is awaited.
 func (e *Engine) Ready() error {
 	if e.ready.Load() {
 		return nil
@@ -191,7 +198,7 @@ func (e *Engine) Ready() error {
 			return err
 		}
 	}
-	if err := e.webhook.Ready(); err != nil {
+	if err := errors.Join(e.webhook.Ready(), e.conversion.Ready()); err != nil {
 		return err
 	}
 	e.ready.Store(true)

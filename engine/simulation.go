@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/controller"
 	"github.com/operon-dev/operon/engine/internal/director"
+	"github.com/operon-dev/operon/engine/internal/fetch"
 	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/pass"
@@ -34,6 +36,7 @@ type SimulationOptions struct {
 	// Workers is 1 by default, which keeps the order of writes steady.
 	Workers int
 	// Get answers a call's url, and a GET of a subresource by its API path. Without it they fail.
+	// A url that is called with another method has that before it, as in "POST http://web/jobs".
 	Get func(urlOrPath string) ([]byte, error)
 	// Deliver sends records to their sinks. Without it they are kept for Records.
 	Deliver bool
@@ -83,6 +86,7 @@ func NewSimulation(o SimulationOptions) *Simulation {
 	s.hooks.namespace = o.Namespace
 	s.host = s.newCluster("")
 	s.host.sim.Admit(s.hooks.admit)
+	s.host.sim.ConvertWith(&s.hooks.converter)
 	return s
 }
 
@@ -98,10 +102,11 @@ func (s *Simulation) Cluster(server string) *SimulatedCluster {
 
 // Load installs the bundles' CRDs, makes them the running set, and settles. Its error has those of the bundles' settings.
 func (s *Simulation) Load(bundles ...*rules.Bundle) error {
-	for _, b := range bundles {
-		if err := s.host.installCRDs(b); err != nil {
-			return err
-		}
+	for _, b := range s.bundles {
+		s.hooks.converter.Forget(b.Name)
+	}
+	if err := s.Define(bundles...); err != nil {
+		return err
 	}
 	old := s.bundles
 	s.bundles = bundles
@@ -163,7 +168,7 @@ func (s *Simulation) world(ctx context.Context) *world.World {
 func (s *Simulation) outlet(w *world.World) *gate.Outlet {
 	return &gate.Outlet{
 		Writer: cluster.NewWriter(), Pool: w.Pool, Lease: func() bool { return true },
-		GetURL: func(_ context.Context, url string, _ []string, _ time.Duration) ([]byte, error) { return s.get(url) },
+		Fetch: s.fetch,
 	}
 }
 
@@ -229,6 +234,17 @@ func (s *Simulation) controllerConfig(w *world.World) controller.Config {
 		}
 	}
 	return config
+}
+
+// fetch asks Get for a URL, behind its method unless that is GET.
+func (s *Simulation) fetch(ctx context.Context, r fetch.Request) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if r.Method == http.MethodGet {
+		return s.get(r.URL)
+	}
+	return s.get(r.Method + " " + r.URL)
 }
 
 func (s *Simulation) get(path string) ([]byte, error) {

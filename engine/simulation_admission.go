@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/operon-dev/operon/engine/internal/convert"
 	"github.com/operon-dev/operon/engine/internal/sim"
 	"github.com/operon-dev/operon/engine/internal/webhook"
 )
@@ -21,6 +22,7 @@ import (
 // simulatedHooks stands in for the webhook configurations, and for the API server's calls to them.
 type simulatedHooks struct {
 	namespace string
+	converter convert.Converter
 
 	mu       sync.Mutex
 	byBundle map[string][]webhook.Hook
@@ -115,9 +117,12 @@ func (h *simulatedHooks) covers(hook webhook.Hook, r *admissionv1.AdmissionReque
 		len(hook.Namespaces) > 0 && !slices.Contains(hook.Namespaces, r.Namespace)) {
 		return false
 	}
+	// An object that converts is shown once in each version, and any other just once.
+	anyVersion := len(h.converter.Versions(r.Resource.Resource+"."+r.Resource.Group)) == 0
 	return (hook.ObjectName == "" || hook.ObjectName == r.Name) && slices.ContainsFunc(hook.Rules, func(rule registrationv1.RuleWithOperations) bool {
 		return slices.Contains(rule.Operations, registrationv1.OperationType(r.Operation)) &&
-			slices.Contains(rule.APIGroups, r.Resource.Group) && slices.Contains(rule.Resources, r.Resource.Resource)
+			slices.Contains(rule.APIGroups, r.Resource.Group) && slices.Contains(rule.Resources, r.Resource.Resource) &&
+			(anyVersion || slices.Contains(rule.APIVersions, r.Resource.Version))
 	})
 }
 

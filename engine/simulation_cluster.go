@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
@@ -20,7 +19,6 @@ import (
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/sim"
-	"github.com/operon-dev/operon/rules"
 )
 
 // SimulatedCluster is an in-memory cluster. It has apply, status, finalizers,
@@ -172,14 +170,4 @@ func (c *SimulatedCluster) locate(obj *unstructured.Unstructured, user string) (
 		namespace = cmp.Or(obj.GetNamespace(), metav1.NamespaceDefault)
 	}
 	return found[0], c.sim.Client(user).Resource(found[0].GroupVersionResource).Namespace(namespace), nil
-}
-
-func (c *SimulatedCluster) installCRDs(b *rules.Bundle) error {
-	for _, crd := range b.CRDs {
-		u := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(crd)}
-		if _, _, err := c.Apply(u, ApplyOptions{}); err != nil {
-			return fmt.Errorf("install the CRD %s of bundle %q: %w", u.GetName(), b.Name, err)
-		}
-	}
-	return nil
 }

@@ -1,10 +1,13 @@
 package rules
 
 import (
+	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/operon-dev/operon/rules/internal/syntax"
 	"github.com/operon-dev/operon/rules/internal/template"
@@ -15,7 +18,7 @@ var verbKeys = map[Verb][]string{
 	Apply:   {"forEach", "let", "crossNamespace", "cluster", "update", "initial", "keep", "retain", "shared", "adopt"},
 	Patch:   {"forEach", "let", "crossNamespace", "cluster", "limit", "with"},
 	Mark:    {"forEach", "let", "crossNamespace", "cluster", "with"},
-	Delete:  {"forEach", "let", "crossNamespace", "cluster", "limit", "wait"},
+	Delete:  {"forEach", "let", "crossNamespace", "cluster", "limit", "wait", "gracePeriod"},
 	Call:    {"forEach", "let", "crossNamespace", "cluster", "limit"},
 	Require: {"forEach", "let", "reason", "message"},
 	Event:   {"forEach", "let", "limit"},
@@ -175,8 +178,9 @@ func (sl *stepLoader) options(d section, s *Step) {
 		s.Body, s.With = d.tree("mark"), withCurrent.tree("with")
 	case Delete:
 		s.Body, s.Wait = d.tree("delete"), d.flag("wait")
+		s.GracePeriod = d.seconds("gracePeriod")
 	case Call:
-		sl.call(d.sub("call", "object", "subresource", "body", "url", "allow", "timeout", "optional", "concurrency"), s)
+		sl.call(d.sub("call", "object", "subresource", "body", "url", "method", "allow", "timeout", "within", "optional", "concurrency"), s)
 	case Require:
 		d.need("message")
 		s.Body, s.Reason, s.Message = d.condition("require"), d.tree("reason"), d.tree("message")
@@ -217,13 +221,38 @@ func (sl *stepLoader) call(d section, s *Step) {
 		Subresource: d.text("subresource"), Body: d.tree("body"), URL: d.tree("url"), Allow: d.texts("allow"),
 		Timeout: d.duration("timeout", d.tree("timeout")), Concurrency: d.tree("concurrency"), Optional: d.flag("optional"),
 	}
+	s.Call.Within = d.duration("within", d.tree("within"))
 	if d.has("url") {
 		d.need("allow")
-		d.forbid("is not for a call with url", "object", "subresource", "body")
+		d.forbid("is not for a call with url", "object", "subresource")
+		s.Call.Method = d.httpMethod()
 	} else {
 		d.need("object", "subresource")
-		d.forbid("is only for a call with url", "allow")
+		d.forbid("is only for a call with url", "allow", "method")
 	}
+}
+
+// httpMethod reads the method of a call with a url.
+func (s section) httpMethod() string {
+	method := s.choice("method", http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
+	if method == "" || method == http.MethodGet {
+		s.forbid("needs a method that sends one, such as method: POST", "body")
+		return http.MethodGet
+	}
+	return method
+}
+
+// seconds reads a constant duration, or 0, as whole seconds. It gives nil if the key is not there.
+func (s section) seconds(key string) *int64 {
+	value := s.constant(key)
+	if value == nil {
+		return nil
+	}
+	d, err := time.ParseDuration(fmt.Sprint(value))
+	if err != nil || d < 0 || d%time.Second != 0 {
+		s.errorf(key, "%s must be 0 or a duration of whole seconds, such as 30s", key)
+	}
+	return new(int64(d / time.Second))
 }
 
 var pathKey = regexp.MustCompile(`^(?:\.?([^.\["']+)|\["([^"]+)"\]|\['([^']+)'\])`)

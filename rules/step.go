@@ -77,9 +77,10 @@ type Step struct {
 	// Input says what the children of an apply follow from.
 	Input Input
 
-	With            *Tree // of patch and mark
-	Wait            bool  // of delete
-	Reason, Message *Tree // of require
+	With            *Tree  // of patch and mark
+	Wait            bool   // of delete
+	GracePeriod     *int64 // of delete, in seconds; nil for the object's own
+	Reason, Message *Tree  // of require
 	Sink            string
 	Call            *CallOptions
 
@@ -95,8 +96,11 @@ type Limit struct{ Key, Count, Per *Tree }
 type CallOptions struct {
 	Subresource                     string
 	Body, URL, Timeout, Concurrency *Tree
-	Allow                           []string
-	Optional                        bool
+	// Method is that of a call with a URL. Within bounds all the step's calls of one pass together.
+	Method   string
+	Within   *Tree
+	Allow    []string
+	Optional bool
 }
 
 // Items returns a frame for each item of the step's forEach, or one if it has none.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
 	"github.com/operon-dev/operon/cmd/operon/internal/input"
@@ -41,7 +40,7 @@ object there. Steps that wait or fail are listed on standard error, and a failur
 	o.format = console.FormatFlag(cmd.Flags(), "yaml", "json", "name")
 	cmd.Flags().DurationVar(&o.advance, "advance", 0, "move the clock this far before printing")
 	cmd.Flags().BoolVar(&o.records, "records", false, "print the exported records instead of the objects")
-	cmd.Flags().BoolVar(&o.raw, "raw", false, "keep uid, managedFields, and operon's own labels and annotations")
+	cmd.Flags().BoolVar(&o.raw, "raw", false, "print objects as they are stored: in that version, with uid, managedFields, and operon's own keys")
 	return cmd
 }
 
@@ -65,7 +64,7 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 	log, records := console.New(cmd.ErrOrStderr()), sim.Records()
 	if o.records {
 		err = errors.Join(err, o.printRecords(cmd.OutOrStdout(), records))
-	} else if err = errors.Join(err, o.printObjects(cmd.OutOrStdout(), cluster.Results())); len(records) > 0 {
+	} else if err = errors.Join(err, o.printObjects(cmd.OutOrStdout(), cluster)); len(records) > 0 {
 		log.Printf("%s exported; --records prints them", console.Count(len(records), "record"))
 	}
 	for _, problem := range sim.Problems() {
@@ -78,7 +77,14 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 	return err
 }
 
-func (o *renderOptions) printObjects(w io.Writer, objects []*unstructured.Unstructured) error {
+func (o *renderOptions) printObjects(w io.Writer, cluster *offline.Cluster) error {
+	objects := cluster.Results()
+	if !o.raw {
+		var err error
+		if objects, err = cluster.AsGiven(objects); err != nil {
+			return err
+		}
+	}
 	items := []any{}
 	for _, obj := range objects {
 		if !o.raw {

@@ -63,7 +63,7 @@ func (o *objectFlags) restore(cmd *cobra.Command, sim *offline.Simulation, bundl
 		sim.SetTime(time.Now()) // they come from a cluster, and the simulator's own date would expire them
 	}
 	if err == nil {
-		err = sim.Define(bundles)
+		err = sim.Define(bundles...)
 	}
 	if err == nil {
 		err = o.open(sim).Place(objects)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/fetch"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/watch"
 )
@@ -25,8 +25,8 @@ type Applier struct {
 	Writer cluster.Writer
 	// Pool is shown each reply, so that later reads see it.
 	Pool *watch.Pool
-	// GetURL, if set, answers HTTP calls in place of the network.
-	GetURL func(ctx context.Context, url string, allow []string, timeout time.Duration) ([]byte, error)
+	// Fetch, if set, answers HTTP calls in place of the network.
+	Fetch func(context.Context, fetch.Request) ([]byte, error)
 	// Permit is asked before each write request, with its verb. An error from it is the reply.
 	Permit func(verb string) error
 	// Request runs a request to a cluster, and gives it its context.
@@ -114,7 +114,11 @@ func (a *Applier) delete(intent decide.Intent) (decide.Result, error) {
 		only.ResourceVersion = ptr.To(intent.Live.GetResourceVersion())
 	}
 	err := a.write(t, "delete", func(ctx context.Context) error {
-		return a.client(t).Delete(ctx, t.Name, metav1.DeleteOptions{Preconditions: &only, PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)})
+		return a.client(t).Delete(ctx, t.Name, metav1.DeleteOptions{
+			Preconditions:      &only,
+			PropagationPolicy:  ptr.To(metav1.DeletePropagationBackground),
+			GracePeriodSeconds: intent.GracePeriod,
+		})
 	})
 	wasGone := cluster.IsAbsent(err, t.Name)
 	if err != nil && !wasGone {

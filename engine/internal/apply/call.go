@@ -25,19 +25,26 @@ func (a *Applier) Call(ctx context.Context, intent decide.Intent) (any, error) {
 	defer cancel()
 	switch {
 	case call.Options.URL != nil:
-		return a.getURL(ctx, call)
+		return a.callURL(ctx, call)
 	case call.Body == nil:
 		return getSubresource(ctx, intent.Target, call.Options.Subresource)
 	}
 	return a.post(ctx, intent.Target, call.Options.Subresource, call.Body)
 }
 
-func (a *Applier) getURL(ctx context.Context, call *decide.Request) (any, error) {
-	get := a.GetURL
-	if get == nil {
-		get = fetch.Get
+func (a *Applier) callURL(ctx context.Context, call *decide.Request) (any, error) {
+	request := fetch.Request{Method: call.Options.Method, URL: call.URL, Allow: call.Options.Allow, Timeout: call.Timeout}
+	if call.Body != nil {
+		var err error
+		if request.Body, err = object.Encode(call.Body); err != nil {
+			return nil, err
+		}
 	}
-	reply, err := get(ctx, call.URL, call.Options.Allow, call.Timeout)
+	do := a.Fetch
+	if do == nil {
+		do = fetch.Do
+	}
+	reply, err := do(ctx, request)
 	return parseReply(reply), err
 }
 

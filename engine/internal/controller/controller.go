@@ -26,6 +26,12 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
+// Conversions answers the API server's requests to convert objects.
+type Conversions interface {
+	Set(*rules.Bundle)
+	Forget(bundle string)
+}
+
 // Config is what a controller works with.
 type Config struct {
 	World  *world.World
@@ -38,6 +44,8 @@ type Config struct {
 	Metrics *Metrics
 	Workers int
 	Hooks   Hooks
+	// Conversions, if set, is told each bundle's stable revision at once, before any cache has filled.
+	Conversions Conversions
 	// FinalizerGrace is how long a finalizer stays on that a new revision has no use for. The files may be half copied.
 	FinalizerGrace time.Duration
 
@@ -114,13 +122,20 @@ func (c *Controller) Assign(a Assignment) {
 		c.bundles[b.name] = b
 	}
 	c.mu.Unlock()
-	if last := b.assigned.Swap(&a); !last.same(&a) {
+	last := b.assigned.Swap(&a)
+	if c.config.Conversions != nil && (last == nil || last.Stable != a.Stable) {
+		c.config.Conversions.Set(a.Stable)
+	}
+	if !last.same(&a) {
 		b.wake()
 	}
 }
 
 // Unassign stops a bundle that has been released, admission too. It cleans nothing up.
 func (c *Controller) Unassign(name string) {
+	if c.config.Conversions != nil {
+		c.config.Conversions.Forget(name)
+	}
 	if b := c.bundle(name); b != nil && b.assigned.Swap(nil) != nil {
 		b.wake()
 	}

@@ -22,21 +22,23 @@ type Converter struct {
 	byBundle map[string]*rules.Bundle
 }
 
-// Set puts a bundle's conversions in place of those of its last version.
-// If another bundle converts one of its CRDs, nothing changes.
+// Set puts a bundle's conversions in place of those of its last version. It is an error
+// if another bundle converts one of its CRDs too; the first of them by name then answers.
 func (c *Converter) Set(b *rules.Bundle) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	delete(c.byBundle, b.Name)
+	var errs rules.Errors
 	for _, conversion := range b.Conversions {
-		if other, _ := c.findLocked(conversion.Name); other != nil && other.Name != b.Name {
-			return &rules.Error{Pos: conversion.Pos, Err: fmt.Errorf("the bundle %q converts %s already; a CRD has one Conversion", other.Name, conversion.Name)}
+		if other, _ := c.findLocked(conversion.Name); other != nil {
+			errs.Addf(conversion.Pos, "the bundle %q converts %s too; keep the Conversion in one of them", other.Name, conversion.Name)
 		}
 	}
 	if c.byBundle == nil {
 		c.byBundle = map[string]*rules.Bundle{}
 	}
 	c.byBundle[b.Name] = b
-	return nil
+	return errs.Err()
 }
 
 // Forget drops a bundle's conversions.
@@ -57,7 +59,7 @@ func (c *Converter) CRDs() []string {
 		}
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }
 
 // Versions returns the versions between which it converts a CRD's objects; none if it does not.
@@ -76,7 +78,8 @@ func (c *Converter) find(crd string) (*rules.Bundle, *rules.Conversion) {
 }
 
 func (c *Converter) findLocked(crd string) (*rules.Bundle, *rules.Conversion) {
-	for _, b := range c.byBundle {
+	for _, name := range slices.Sorted(maps.Keys(c.byBundle)) {
+		b := c.byBundle[name]
 		for _, conversion := range b.Conversions {
 			if conversion.Name == crd {
 				return b, conversion

@@ -50,9 +50,7 @@ func reviewOf(version, size string) string {
 func newServer(t *testing.T) *Server {
 	t.Helper()
 	s := NewServer(serve.New(serve.Options{}))
-	if err := s.Set(load(t, "first")); err != nil {
-		t.Fatal(err)
-	}
+	s.Set(load(t, "first"))
 	return s
 }
 
@@ -85,19 +83,24 @@ func TestAFailureIsAnAnswerThatSaysWhy(t *testing.T) {
 	}
 }
 
-func TestOneBundleConvertsACRD(t *testing.T) {
-	s := newServer(t)
-	if err := s.Set(load(t, "first")); err != nil {
-		t.Errorf("a new version of the same bundle is refused: %v", err)
+func TestItIsNotReadyBeforeItHasLookedAtTheCRD(t *testing.T) {
+	if err := newServer(t).Ready(); err == nil || !strings.Contains(err.Error(), "widgets.example.com") {
+		t.Errorf("Ready() = %v, want an error that names the CRD", err)
 	}
-	if err := s.Set(load(t, "second")); err == nil || !strings.Contains(err.Error(), `"first" converts widgets.example.com already`) {
-		t.Errorf("a second bundle gets %v, want a refusal that names the first", err)
+}
+
+func TestARenamedBundleTakesOverItsConversions(t *testing.T) {
+	var c Converter
+	for range 2 {
+		if err := c.Set(load(t, "first")); err != nil {
+			t.Errorf("a bundle conflicts with itself: %v", err)
+		}
 	}
-	if s.Ready() == nil {
-		t.Error("it is ready before it has looked at the CRD")
+	if err := c.Set(load(t, "second")); err == nil || !strings.Contains(err.Error(), `"first" converts widgets.example.com too`) {
+		t.Errorf("a second bundle gets %v, want an error that names the first", err)
 	}
-	s.Forget("first")
-	if err := s.Set(load(t, "second")); err != nil {
-		t.Errorf("the second bundle is refused after the first has gone: %v", err)
+	c.Forget("first")
+	if versions := c.Versions("widgets.example.com"); len(versions) != 3 {
+		t.Errorf("after the first has gone it converts %q, want the second's three versions", versions)
 	}
 }

@@ -37,15 +37,14 @@ func NewServer(listener *serve.Server) *Server {
 }
 
 // Set answers with a bundle's conversions from now on.
-func (s *Server) Set(b *rules.Bundle) error {
+func (s *Server) Set(b *rules.Bundle) {
 	if err := s.converter.Set(b); err != nil {
-		return err
+		s.log.Error("two bundles convert one CRD", zap.String("bundle", b.Name), zap.Error(err))
 	}
 	if len(b.Conversions) > 0 {
 		s.listener.Handle(pathPrefix, s)
 	}
 	s.wake()
-	return nil
 }
 
 // Forget stops converting for a bundle. Its CRDs go on naming operon, so that their other versions

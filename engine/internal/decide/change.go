@@ -137,7 +137,7 @@ func (p *Parent) Mark(step *rules.Step, t cluster.Target, live *object.Object, f
 
 // Deletion says what carries out a delete step for an object.
 func (p *Parent) Deletion(step *rules.Step, t cluster.Target, live *object.Object) Intent {
-	intent := Intent{Verb: Delete, Target: t, Step: step.Name, Why: "the step says so", Live: live}
+	intent := Intent{Verb: Delete, Target: t, Step: step.Name, Why: "the step says so", Live: live, GracePeriod: step.GracePeriod}
 	for _, claim := range live.Claims(t.Cluster) {
 		if !claim.Mark && claim.UID == p.UID() && claim.Owned {
 			// The garbage collector may be orphaning it, which shows as a change.
@@ -145,7 +145,10 @@ func (p *Parent) Deletion(step *rules.Step, t cluster.Target, live *object.Objec
 			intent.Confirm = !p.Object.Deleting() && !object.HasOwner(live.Object, claim.UID)
 		}
 	}
-	if live.Deleting() {
+	// A second deletion can only shorten the time that an object has left.
+	left := live.GetDeletionGracePeriodSeconds()
+	shortens := step.GracePeriod != nil && left != nil && *step.GracePeriod < *left
+	if live.Deleting() && !shortens {
 		intent.Verb = Leave
 	}
 	return intent

@@ -50,6 +50,8 @@ type Intent struct {
 
 	// Exact lets a Delete through only if the object has not changed since it was read.
 	Exact bool
+	// GracePeriod, of a Delete, is in seconds. Without it the object has its own.
+	GracePeriod *int64
 	// Confirm asks for the server's word that the parent is alive. The intent would do harm under one that is going.
 	Confirm bool
 	// Interim says that the intent only brings the claim up to date, and that another may follow.
@@ -88,6 +90,8 @@ type Request struct {
 	URL     string
 	Body    map[string]any
 	Timeout time.Duration
+	// Within, if it is not 0, is how long after the first of the step's calls this one may still run.
+	Within time.Duration
 	// Concurrency is how many requests with the same Key may be under way at once.
 	Concurrency int
 	Key         string

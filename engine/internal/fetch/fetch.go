@@ -2,6 +2,8 @@
 package fetch
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,34 +21,45 @@ const (
 	defaultTimeout = 10 * time.Second
 )
 
-// Get returns the body, of at most 16 MiB, of a 2xx answer from an http or
+// A Request is what a rule asks of a URL.
+type Request struct {
+	// Method is GET if it is empty.
+	Method, URL string
+	// Body is JSON, or nil.
+	Body    []byte
+	Allow   []string
+	Timeout time.Duration
+}
+
+// Do returns the body, of at most 16 MiB, of a 2xx answer from an http or
 // https URL. It uses no proxy, follows no redirect and sends no credentials.
-// A timeout of zero means ten seconds. Errors show only the URL's scheme and
+// A Timeout of zero means ten seconds. Errors show only the URL's scheme and
 // host, since a path or a query may hold a credential.
 //
-// allow lists host names (exact, or "*.suffix"), IPs and CIDRs. An address is
+// Allow lists host names (exact, or "*.suffix"), IPs and CIDRs. An address is
 // dialled only if it is listed or the URL's host name is; a link-local address
 // only if it is listed by an IP or CIDR that is itself link-local.
-func Get(ctx context.Context, url string, allow []string, timeout time.Duration) ([]byte, error) {
-	if timeout <= 0 {
-		timeout = defaultTimeout
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func Do(ctx context.Context, r Request) ([]byte, error) {
+	method := cmp.Or(r.Method, http.MethodGet)
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(max(r.Timeout, 0), defaultTimeout))
 	defer cancel()
 
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	req, err := http.NewRequestWithContext(ctx, method, r.URL, bytes.NewReader(r.Body))
 	if err != nil || req.URL.Hostname() == "" || (req.URL.Scheme != "http" && req.URL.Scheme != "https") {
-		return nil, errors.New("GET: the URL must be a valid http:// or https:// URL with a host")
+		return nil, fmt.Errorf("%s: the URL must be a valid http:// or https:// URL with a host", method)
 	}
-	body, err := get(req, allow)
+	if r.Body != nil {
+		req.Header.Set("Content-Type", "application/json")
+	}
+	body, err := send(req, r.Allow)
 	if err != nil {
 		shown := neturl.URL{Scheme: req.URL.Scheme, Host: req.URL.Host}
-		return nil, fmt.Errorf("GET %s: %w", &shown, err)
+		return nil, fmt.Errorf("%s %s: %w", method, &shown, err)
 	}
 	return body, nil
 }
 
-func get(req *http.Request, allow []string) ([]byte, error) {
+func send(req *http.Request, allow []string) ([]byte, error) {
 	if req.URL.User != nil {
 		return nil, errors.New("the URL must not have a user name or password")
 	}

@@ -43,12 +43,12 @@ func serve(t *testing.T) (url string, requests *atomic.Int32) {
 func TestEachCallIsHeldToItsOwnList(t *testing.T) {
 	url, requests := serve(t)
 	for _, url := range []string{url, strings.Replace(url, "127.0.0.1", "localhost", 1)} {
-		if got, err := Get(t.Context(), url, loopback, time.Minute); err != nil || string(got) != "hello" {
-			t.Errorf("Get(%s) = %q, %v, want hello", url, got, err)
+		if got, err := Do(t.Context(), Request{URL: url, Allow: loopback, Timeout: time.Minute}); err != nil || string(got) != "hello" {
+			t.Errorf("Do(%s) = %q, %v, want hello", url, got, err)
 		}
 		for _, allow := range [][]string{nil, {"a.test"}, {"192.0.2.0/24"}} {
-			if _, err := Get(t.Context(), url, allow, time.Minute); err == nil || !strings.Contains(err.Error(), "not allowed") {
-				t.Errorf("Get(%s, %v) = %v, want a refusal", url, allow, err)
+			if _, err := Do(t.Context(), Request{URL: url, Allow: allow, Timeout: time.Minute}); err == nil || !strings.Contains(err.Error(), "not allowed") {
+				t.Errorf("Do(%s, %v) = %v, want a refusal", url, allow, err)
 			}
 		}
 	}
@@ -68,16 +68,33 @@ func TestErrorsSayWhyAndKeepSecrets(t *testing.T) {
 		strings.Replace(url, "127.0.0.1", "", 1):        "with a host",
 		strings.Replace(url, "//", "//a:swordfish@", 1): "user name or password",
 	} {
-		_, err := Get(t.Context(), url+"?token=swordfish", loopback, time.Minute)
+		_, err := Do(t.Context(), Request{URL: url + "?token=swordfish", Allow: loopback, Timeout: time.Minute})
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "swordfish") {
-			t.Errorf("Get(%s) = %v, want %q and no secret", url, err, want)
+			t.Errorf("Do(%s) = %v, want %q and no secret", url, err, want)
 		}
 	}
 }
 
 func TestHungServerTimesOut(t *testing.T) {
 	url, _ := serve(t)
-	if _, err := Get(t.Context(), url+"/hang", loopback, 20*time.Millisecond); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := Do(t.Context(), Request{URL: url + "/hang", Allow: loopback, Timeout: 20 * time.Millisecond}); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want a timeout", err)
+	}
+}
+
+func TestAMethodAndABodyArriveAsGiven(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		_, _ = io.WriteString(w, strings.Join([]string{r.Method, r.RequestURI, r.Header.Get("Content-Type"), string(body)}, " "))
+	}))
+	defer server.Close()
+	for want, r := range map[string]Request{
+		`POST /a application/json {"b":1}`: {Method: http.MethodPost, URL: server.URL + "/a", Body: []byte(`{"b":1}`)},
+		"DELETE /a/b%3Fc  ":                {Method: http.MethodDelete, URL: server.URL + "/a/b%3Fc"},
+	} {
+		r.Allow = loopback
+		if got, err := Do(t.Context(), r); err != nil || string(got) != want {
+			t.Errorf("the server saw %q (%v), want %q", got, err, want)
+		}
 	}
 }

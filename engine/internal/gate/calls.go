@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/operon-dev/operon/engine/internal/decide"
 )
@@ -19,6 +20,7 @@ func (g *Live) Call(intents []decide.Intent) ([]decide.Result, []error) {
 	}
 	var panicked atomic.Pointer[any]
 	g.options.Requests.Slow(func(ctx context.Context) {
+		began := time.Now()
 		var running sync.WaitGroup
 		defer running.Wait()
 		for i, intent := range intents {
@@ -33,7 +35,7 @@ func (g *Live) Call(intents []decide.Intent) ([]decide.Result, []error) {
 						panicked.Store(&value)
 					}
 				}()
-				results[i].Reply, errs[i] = g.call(ctx, intent)
+				results[i].Reply, errs[i] = g.call(ctx, intent, began)
 			})
 		}
 	})
@@ -43,7 +45,13 @@ func (g *Live) Call(intents []decide.Intent) ([]decide.Result, []error) {
 	return results, errs
 }
 
-func (g *Live) call(ctx context.Context, intent decide.Intent) (any, error) {
+// call makes one of the calls that began together.
+func (g *Live) call(ctx context.Context, intent decide.Intent, began time.Time) (any, error) {
+	if within := intent.Call.Within; within > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, began.Add(within))
+		defer cancel()
+	}
 	if !g.lease() {
 		return nil, errNoLease // it may have waited long for its place
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/operon-dev/operon/engine/internal/apply"
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/fetch"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/watch"
 )
@@ -26,8 +27,8 @@ type Outlet struct {
 	Writer cluster.Writer
 	Pool   *watch.Pool
 	Lease  Lease
-	// GetURL, if set, answers HTTP calls in place of the network.
-	GetURL func(ctx context.Context, url string, allow []string, timeout time.Duration) ([]byte, error)
+	// Fetch, if set, answers HTTP calls in place of the network.
+	Fetch func(context.Context, fetch.Request) ([]byte, error)
 }
 
 // Requests is how a pass makes its requests. *world.Reads is one.
@@ -86,7 +87,7 @@ func (o *Outlet) applier(requests Requests, count func(verb string)) *apply.Appl
 		count(verb)
 		return nil
 	}
-	return &apply.Applier{Writer: o.Writer, Pool: o.Pool, GetURL: o.GetURL, Permit: permit, Request: requests.Request}
+	return &apply.Applier{Writer: o.Writer, Pool: o.Pool, Fetch: o.Fetch, Permit: permit, Request: requests.Request}
 }
 
 var errNoLease = fmt.Errorf("%w: this replica cannot be sure that it holds the Lease", decide.ErrShut)

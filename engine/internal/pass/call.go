@@ -85,7 +85,7 @@ func (p *pass) request(w *work, intent decide.Intent) (decide.Intent, error) {
 	intent.Why = "the step evicts it"
 	intent.Quota = w.quota
 	intent.Call = &decide.Request{
-		Options: w.step.Call, URL: call.URL, Body: call.Body, Timeout: call.Timeout,
+		Options: w.step.Call, URL: call.URL, Body: call.Body, Timeout: call.Timeout, Within: call.Within,
 		Concurrency: call.Concurrency, Key: p.rule.Name + " " + w.step.Name,
 	}
 	return intent, err

@@ -193,6 +193,7 @@ type Call struct {
 	URL         string
 	Body        map[string]any
 	Timeout     time.Duration
+	Within      time.Duration // 0 if there is no such bound
 	Concurrency int
 }
 
@@ -203,5 +204,13 @@ func (i Item) Call() (Call, error) {
 	body, bodyErr := typed[map[string]any](i.frame, options.Body, "a map")
 	timeout, timeoutErr := duration(i.frame, options.Timeout)
 	concurrency, concurrencyErr := number(i.frame, options.Concurrency)
-	return Call{url, body, cmp.Or(timeout, 10*time.Second), min(max(cmp.Or(concurrency, 16), 1), 256)}, errors.Join(urlErr, bodyErr, timeoutErr, concurrencyErr)
+	within, withinErr := duration(i.frame, options.Within)
+	call := Call{
+		URL:         url,
+		Body:        body,
+		Timeout:     cmp.Or(timeout, 10*time.Second),
+		Within:      within,
+		Concurrency: min(max(cmp.Or(concurrency, 16), 1), 256),
+	}
+	return call, errors.Join(urlErr, bodyErr, timeoutErr, concurrencyErr, withinErr)
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -162,7 +163,11 @@ func (in Install) crds() (objects []runtime.Object, err error) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		objects = append(objects, &unstructured.Unstructured{Object: byName[name]})
+		crd, err := engine.InstalledCRD(owners[name], byName[name], engine.Options{Namespace: in.Namespace, Name: in.Name})
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, &unstructured.Unstructured{Object: crd})
 	}
 	return objects, nil
 }

@@ -25,11 +25,13 @@ type Cluster struct {
 	namespace string
 	// implied has each namespace used so far, and whether it exists only because of that.
 	implied map[string]bool
+	// givenIn has the version in which each object was submitted, by name.
+	givenIn map[string]string
 }
 
 // Open returns the cluster at a server's URL, or the host for "".
 func (s *Simulation) Open(server, namespace string) *Cluster {
-	return &Cluster{s.Cluster(server), s, namespace, map[string]bool{}}
+	return &Cluster{s.Cluster(server), s, namespace, map[string]bool{}, map[string]string{}}
 }
 
 // Kinds returns what the cluster serves now.
@@ -136,6 +138,35 @@ func (c *Cluster) Get(obj *unstructured.Unstructured) *unstructured.Unstructured
 	return stored
 }
 
+// Shown returns an object in another version, or as it is if its kind has no such version.
+func (c *Cluster) Shown(obj *unstructured.Unstructured, version string) (*unstructured.Unstructured, error) {
+	wanted := obj.GroupVersionKind().GroupKind().WithVersion(version)
+	if wanted == obj.GroupVersionKind() || !slices.ContainsFunc(c.Kinds(), func(k object.Kind) bool { return k.GroupVersionKind == wanted }) {
+		return obj, nil
+	}
+	shown, err := c.InVersion(obj, version)
+	if err != nil {
+		return obj, err
+	}
+	return shown, nil
+}
+
+// AsGiven returns objects with those that were submitted in the version that they were written in.
+func (c *Cluster) AsGiven(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	shown := slices.Clone(objects)
+	for i, obj := range objects {
+		version, given := c.givenIn[object.Name(obj)]
+		if !given {
+			continue
+		}
+		var err error
+		if shown[i], err = c.Shown(obj, version); err != nil {
+			return nil, err
+		}
+	}
+	return shown, nil
+}
+
 // Unexport takes off an object what the cluster that it came from gave it.
 func Unexport(obj *unstructured.Unstructured) {
 	for _, key := range []string{"uid", "resourceVersion", "managedFields", "generation", "selfLink"} {
@@ -155,6 +186,7 @@ func (c *Cluster) Submit(ctx context.Context, objects []input.Object, each func(
 		var warnings []string
 		err := c.Prepare(obj.Unstructured)
 		if err == nil {
+			c.givenIn[object.Name(obj.Unstructured)] = obj.GroupVersionKind().Version
 			c.relink(obj.Unstructured)
 			_, warnings, err = c.Apply(obj.Unstructured, engine.ApplyOptions{User: "kubectl"})
 		}

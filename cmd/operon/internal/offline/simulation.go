@@ -42,19 +42,6 @@ func New(options engine.SimulationOptions) *Simulation {
 	return s
 }
 
-// Define installs the bundles' CRDs, so that their objects can exist before operon starts.
-func (s *Simulation) Define(bundles []*rules.Bundle) error {
-	for _, b := range bundles {
-		for _, crd := range b.CRDs {
-			obj := (&unstructured.Unstructured{Object: crd}).DeepCopy()
-			if _, _, err := s.Cluster("").Apply(obj, engine.ApplyOptions{}); err != nil {
-				return fmt.Errorf("%s: %w", b.Folder.Path, err)
-			}
-		}
-	}
-	return nil
-}
-
 // Name returns Kind/namespace/name, or Kind/name.
 func Name(ref engine.Ref) string { return path.Join(ref.Kind, ref.Namespace, ref.Name) }
 

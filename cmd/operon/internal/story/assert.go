@@ -54,6 +54,7 @@ func (p *player) evaluate(text string, variables map[string]any) (ref.Val, error
 func (p *player) lookup(function string, all bool) cel.EnvOption {
 	return cel.Function(function, cel.Overload("story_"+function, []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(func(name ref.Val) ref.Val {
 		selector, found, err := p.world.Find(fmt.Sprint(name.Value()))
+		found = p.inVersion(p.seen.at, found)
 		values := make([]any, len(found))
 		for i, obj := range found {
 			values[i] = obj.Object

@@ -73,6 +73,8 @@ func (p *player) expectation(m matcher, key string, n *rules.Node, records []any
 				found = append(found, mismatch(assertion, "this is false")...)
 			}
 		}
+	case "roundTrip":
+		return p.roundTrip(n)
 	case "snapshot":
 		p.snapshot(n, records)
 	}

@@ -23,6 +23,7 @@ type player struct {
 	bundles []*rules.Bundle
 	worlds  map[string]*offline.Cluster
 	world   *offline.Cluster // of the current step
+	version string           // in which the current step sees objects; empty for the stored one
 	seen    effects
 	// eventCounts is how often each Event had happened by the end of the last action.
 	eventCounts map[string]int64
@@ -76,7 +77,7 @@ func (p *player) begin(story *Story) (err error) {
 		return err
 	}
 	p.suite.track(p.bundles)
-	if err := p.sim.Define(p.bundles); err != nil {
+	if err := p.sim.Define(p.bundles...); err != nil {
 		return err
 	}
 	for _, given := range p.given {

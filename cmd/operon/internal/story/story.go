@@ -42,8 +42,8 @@ type step struct {
 var (
 	setupKeys    = []string{"rules", "params", "given", "replies", "time", "namespace"}
 	actions      = []string{"apply", "patch", "delete", "advance", "reload", "stop", "restart"}
-	expectations = []string{"expect", "result", "refused", "warnings", "events", "records", "writes", "outcomes", "assert", "snapshot"}
-	stepKeys     = slices.Concat(actions, expectations, []string{"name", "as", "dryRun", "cascade", "cluster", "replies", "sink"})
+	expectations = []string{"expect", "result", "refused", "warnings", "events", "records", "writes", "outcomes", "assert", "snapshot", "roundTrip"}
+	stepKeys     = slices.Concat(actions, expectations, []string{"name", "as", "dryRun", "cascade", "cluster", "replies", "sink", "version"})
 )
 
 // Find returns the story files at a path, which may be such a file.
@@ -193,6 +193,7 @@ func (r *reader) step(n *rules.Node) step {
 		"as":      {"apply", "patch", "delete"},
 		"dryRun":  {"apply", "patch", "delete"},
 		"cascade": {"delete"},
+		"version": {"patch", "expect", "assert"},
 		"result":  {"apply", "patch"},
 		"sink":    {"records", "assert", "snapshot"},
 	} {
@@ -208,7 +209,7 @@ func (r *reader) step(n *rules.Node) step {
 
 func (r *reader) stepValue(key string, n *rules.Node) {
 	switch key {
-	case "name", "as", "cluster", "sink":
+	case "name", "as", "cluster", "sink", "version":
 		r.text(n)
 	case "delete", "refused", "assert":
 		if len(oneOrMore(n)) == 0 {

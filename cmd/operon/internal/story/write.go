@@ -35,13 +35,17 @@ func (p *player) enter(s step) {
 		p.worlds[server] = p.sim.Open(server, p.namespace)
 	}
 	p.world = p.worlds[server]
+	p.version = s.Get("version").Text()
+	if p.version != "" {
+		p.checkVersion(s.Get("version"))
+	}
 }
 
 // find returns the objects of a name, which is written at n.
 func (p *player) find(n *rules.Node, name string) (object.Selector, []*unstructured.Unstructured, bool) {
 	selector, found, err := p.world.Find(name)
 	p.fail(n, err)
-	return selector, found, err == nil
+	return selector, p.inVersion(n, found), err == nil
 }
 
 // existing is find for a name that must match something.

@@ -64,8 +64,10 @@ definitions:
         properties:
           object: {description: The object whose subresource is asked.}
           subresource: {description: "Such as token, scale or proxy/stats/summary."}
-          body: {description: Without it the call is a GET.}
-          url: {description: An HTTP GET. It needs allow.}
+          body: {description: "What is sent, as JSON. Without it a subresource gets a GET."}
+          url: {description: An HTTP request. It needs allow.}
+          method: {description: That of a url; GET by default., examples: [GET, POST, PUT, PATCH, DELETE]}
+          within: {description: A duration that bounds all of the step's calls together.}
           allow: {description: The hosts or CIDRs that url may reach.}
           timeout: {description: A duration; 10s by default.}
           optional: {description: "true: a call that fails does not fail the step."}
@@ -93,6 +95,7 @@ definitions:
       adopt: {description: "true: take over an object of that name which nothing controls."}
       with: {description: "The edits of patch, or the fields of mark."}
       wait: {description: "true: delete waits until the objects are gone."}
+      gracePeriod: {description: "How long a deleted Pod may take to stop: a duration, or 0."}
       reason: {description: "Why require waits, in one CamelCase word."}
       message: {description: What require waits for.}
       sink: {description: The one Sink to export to.}
@@ -176,6 +179,28 @@ anyOf:
       validate: {description: "A list of {field, message}. Any one refuses the request."}
       warn: {description: "A list of {field, message} that does not refuse."}
       serial: {description: "While true, requests are mutated one at a time."}
+  - title: Conversion
+    type: object
+    required: [kind, name, hub, versions]
+    additionalProperties: false
+    properties:
+      <<: *document
+      $for: *table
+      kind: {enum: [Conversion]}
+      name: {type: string, description: "The name of the CRD, such as widgets.example.com."}
+      when: {description: "A constant. While false, operon does not convert the kind."}
+      hub: {type: string, description: The version through which all others convert.}
+      let: *let
+      defs: *defs
+      versions:
+        type: object
+        description: The other versions, by name.
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          properties:
+            fromHub: {description: Edits that make this version of an object in the hub version.}
+            toHub: {description: Edits that make the hub version of an object in this version.}
   - title: Sink
     type: object
     required: [kind, name]

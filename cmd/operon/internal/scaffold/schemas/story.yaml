@@ -45,6 +45,8 @@ properties:
               dryRun: {enum: [true], description: Admits the objects and stores nothing.}
               cascade: {enum: [background, foreground, orphan], description: "What a deletion does to dependents, as in kubectl."}
               cluster: {type: string, description: The server URL of another cluster.}
+              version: {type: string, description: "The API version, such as v2, in which patch, expect and assert see objects."}
+              roundTrip: {description: Objects that must come back the same from every other version of their kind.}
               replies: *replies
               expect: {type: object, description: "{Kind/name: pattern}. null is no such object."}
               result: {description: A pattern for the object as the server answered.}
