@@ -63,15 +63,17 @@ unconfined:
     inference:
       "*":
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":[""],"resources":["configmaps","serviceaccounts","services"]}
-        - {"verbs":["get","list","watch"],"apiGroups":[""],"resources":["endpoints","pods"]}
+        - {"verbs":["get","list","watch"],"apiGroups":[""],"resources":["endpoints"]}
         - {"verbs":["create","patch"],"apiGroups":[""],"resources":["events"]}
         - {"verbs":["create","get","list","patch","watch"],"apiGroups":[""],"resources":["persistentvolumeclaims","secrets"]}
+        - {"verbs":["delete","get","list","watch"],"apiGroups":[""],"resources":["pods"]}
         - {"verbs":["update"],"apiGroups":["*"],"resources":["*/finalizers"]}
         - {"verbs":["create","delete","get","list","patch","update","watch"],"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingwebhookconfigurations","validatingwebhookconfigurations"],"resourceNames":["RELEASE-inference.NAMESPACE"]}
+        - {"verbs":["list","watch"],"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"resourceNames":["podcliquesets.grove.io"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["apps"],"resources":["deployments"]}
         - {"verbs":["list","watch"],"apiGroups":["coordination.k8s.io"],"resources":["leases"],"resourceNames":["dynamo-operator-namespace-scope"]}
         - {"verbs":["get","list","watch"],"apiGroups":["discovery.k8s.io"],"resources":["endpointslices"]}
-        - {"verbs":["get","list"],"apiGroups":["grove.io"],"resources":["clustertopologies"]}
+        - {"verbs":["get","list"],"apiGroups":["grove.io"],"resources":["clustertopologies","clustertopologybindings"]}
         - {"verbs":["list","watch"],"apiGroups":["grove.io"],"resources":["podcliques","podcliquescalinggroups"]}
         - {"verbs":["patch"],"apiGroups":["grove.io"],"resources":["podcliques/scale","podcliquescalinggroups/scale"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["grove.io"],"resources":["podcliquesets"]}
@@ -80,8 +82,8 @@ unconfined:
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["networking.istio.io"],"resources":["virtualservices"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["networking.k8s.io"],"resources":["ingresses"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["nvidia.com"],"resources":["dynamocomponentdeployments","dynamographdeploymentscalingadapters"]}
-        - {"verbs":["patch"],"apiGroups":["nvidia.com"],"resources":["dynamocomponentdeployments/status","dynamographdeployments/status","dynamographdeploymentscalingadapters/status"]}
-        - {"verbs":["get","list","patch","watch"],"apiGroups":["nvidia.com"],"resources":["dynamographdeployments"]}
+        - {"verbs":["patch"],"apiGroups":["nvidia.com"],"resources":["dynamocomponentdeployments/status","dynamographdeployments/status","dynamographdeploymentscalingadapters/status","dynamomodels/status"]}
+        - {"verbs":["get","list","patch","watch"],"apiGroups":["nvidia.com"],"resources":["dynamographdeploymentrequests","dynamographdeployments","dynamomodels"]}
         - {"verbs":["create","delete","get","list","patch","update","watch"],"apiGroups":["nvidia.com"],"resources":["dynamoworkermetadatas"]}
         - {"verbs":["list","watch"],"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterroles"]}
         - {"verbs":["bind"],"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterroles"],"resourceNames":["dynamo-epp"]}
@@ -208,6 +210,7 @@ confined:
     inference:
       "*":
         - {"verbs":["create","delete","get","list","patch","update","watch"],"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingwebhookconfigurations","validatingwebhookconfigurations"],"resourceNames":["RELEASE-inference.NAMESPACE"]}
+        - {"verbs":["list","watch"],"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"resourceNames":["podcliquesets.grove.io"]}
         - {"verbs":["list","watch"],"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterroles"]}
         - {"verbs":["list","watch"],"apiGroups":["resource.k8s.io"],"resources":["deviceclasses"]}
       "NAMESPACE":
@@ -215,14 +218,15 @@ confined:
         - {"verbs":["create","get","list","patch","update","watch"],"apiGroups":[""],"resources":["secrets"],"resourceNames":["RELEASE-webhook"]}
       "WATCHED":
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":[""],"resources":["configmaps","serviceaccounts","services"]}
-        - {"verbs":["get","list","watch"],"apiGroups":[""],"resources":["endpoints","pods"]}
+        - {"verbs":["get","list","watch"],"apiGroups":[""],"resources":["endpoints"]}
         - {"verbs":["create","patch"],"apiGroups":[""],"resources":["events"]}
         - {"verbs":["create","get","list","patch","watch"],"apiGroups":[""],"resources":["persistentvolumeclaims","secrets"]}
+        - {"verbs":["delete","get","list","watch"],"apiGroups":[""],"resources":["pods"]}
         - {"verbs":["update"],"apiGroups":["*"],"resources":["*/finalizers"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["apps"],"resources":["deployments"]}
         - {"verbs":["list","watch"],"apiGroups":["coordination.k8s.io"],"resources":["leases"],"resourceNames":["dynamo-operator-namespace-scope"]}
         - {"verbs":["get","list","watch"],"apiGroups":["discovery.k8s.io"],"resources":["endpointslices"]}
-        - {"verbs":["get","list"],"apiGroups":["grove.io"],"resources":["clustertopologies"]}
+        - {"verbs":["get","list"],"apiGroups":["grove.io"],"resources":["clustertopologies","clustertopologybindings"]}
         - {"verbs":["list","watch"],"apiGroups":["grove.io"],"resources":["podcliques","podcliquescalinggroups"]}
         - {"verbs":["patch"],"apiGroups":["grove.io"],"resources":["podcliques/scale","podcliquescalinggroups/scale"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["grove.io"],"resources":["podcliquesets"]}
@@ -231,8 +235,8 @@ confined:
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["networking.istio.io"],"resources":["virtualservices"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["networking.k8s.io"],"resources":["ingresses"]}
         - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["nvidia.com"],"resources":["dynamocomponentdeployments","dynamographdeploymentscalingadapters"]}
-        - {"verbs":["patch"],"apiGroups":["nvidia.com"],"resources":["dynamocomponentdeployments/status","dynamographdeployments/status","dynamographdeploymentscalingadapters/status"]}
-        - {"verbs":["get","list","patch","watch"],"apiGroups":["nvidia.com"],"resources":["dynamographdeployments"]}
+        - {"verbs":["patch"],"apiGroups":["nvidia.com"],"resources":["dynamocomponentdeployments/status","dynamographdeployments/status","dynamographdeploymentscalingadapters/status","dynamomodels/status"]}
+        - {"verbs":["get","list","patch","watch"],"apiGroups":["nvidia.com"],"resources":["dynamographdeploymentrequests","dynamographdeployments","dynamomodels"]}
         - {"verbs":["create","delete","get","list","patch","update","watch"],"apiGroups":["nvidia.com"],"resources":["dynamoworkermetadatas"]}
         - {"verbs":["bind"],"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterroles"],"resourceNames":["dynamo-epp"]}
         - {"verbs":["bind"],"apiGroups":["rbac.authorization.k8s.io"],"resources":["clusterroles"],"resourceNames":["dynamo-planner"]}

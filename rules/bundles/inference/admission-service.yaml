@@ -1,8 +1,8 @@
 kind: Library
 description: The checks that graphs and components share.
+public: [exemptFromChecks, backendProblem, executorProblem, serviceProblems, interPodChanges]
 
 sources:
-  clusterTopologies: {apiVersion: grove.io/v1alpha1, kind: ClusterTopology, live: true, when: "${params.grove != 'disabled'}"}
   liveAdapters:
     apiVersion: nvidia.com/v1alpha1
     kind: DynamoGraphDeploymentScalingAdapter
@@ -14,8 +14,6 @@ let:
   exemptFromChecks: ${self.deleting() || !restricted && leaseIsLive}
 
 defs:
-  isSize(size): ${isQuantity(size.orValue(0)) && quantity(size.orValue(0)) > quantity(0)}
-
   backendProblem(old):
     $if: ${old.?spec.?backendFramework.orValue('') != self.?spec.?backendFramework.orValue('')}
     field: spec.backendFramework
@@ -55,10 +53,40 @@ defs:
     - $if: ${usesMemoryService(svc) && !isWorker(svc)}
       field: ${path}.gpuMemoryService
       message: is only for the types worker, prefill and decode
-    - $if: ${usesMemoryService(svc) && gpuCount(svc, ['limits', 'requests']) < 1}
+    - $if: ${usesMemoryService(svc) && sharedGPUs(svc) < 1}
       field: ${path}.resources.limits.gpu
       message: must be a whole number of at least 1 for the GPU memory service
-    - $for:
-        feature: ${unsupportedFeatures(svc)}
-      field: ${path}.${feature}
+    - $if: ${isEnabled(svc.?checkpoint)}
+      field: ${path}.checkpoint
       message: enables a feature that this bundle does not support
+    - $splice: ${failoverProblems(path, svc)}
+
+  failoverProblems(path, svc):
+    - $if: ${isEnabled(svc.?failover) && !(usesMemoryService(svc) && modeOf(svc.?gpuMemoryService) == modeOf(svc.?failover))}
+      field: ${path}.failover
+      message: needs gpuMemoryService, enabled and with the mode ${modeOf(svc.?failover)}
+    - $if: ${failsOverInPod(svc) && shadowsOf(svc) != 1}
+      field: ${path}.failover.numShadows
+      message: must be 1 for the mode intraPod
+    - $if: ${failsOverInPod(svc) && isGraph && !discoversPerContainer(self.metadata)}
+      field: ${path}.failover
+      message: "with the mode intraPod, the graph needs the annotation nvidia.com/dynamo-kube-discovery-mode: container"
+    - $if: ${sharesMemoryAcrossPods(svc) && !onGrove}
+      field: ${path}.gpuMemoryService.mode
+      message: interPod is only for a graph that runs on Grove
+    - $if: ${sharesMemoryAcrossPods(svc) && self.spec.?backendFramework.orValue('') != 'vllm'}
+      field: ${path}.gpuMemoryService.mode
+      message: "interPod needs spec.backendFramework: vllm"
+
+  # These decide which cliques there are, and Grove lets no update change that.
+  interPodChanges(path, old, svc):
+    - $if: ${sharesMemoryAcrossPods(old) != sharesMemoryAcrossPods(svc)}
+      field: ${path}.gpuMemoryService
+      message: the mode interPod cannot be turned on or off
+    - $first:
+        - $if: ${failsOverAcrossPods(old) != failsOverAcrossPods(svc)}
+          field: ${path}.failover
+          message: the mode interPod cannot be turned on or off
+        - $if: ${failsOverAcrossPods(svc) && shadowsOf(old) != shadowsOf(svc)}
+          field: ${path}.failover.numShadows
+          message: cannot change in the mode interPod

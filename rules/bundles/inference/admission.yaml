@@ -52,14 +52,13 @@ let:
           message: "must name each service once: ${serviceNames.join(', ')}"
 
   # From the broadest to the narrowest.
-  topology: ${clusterTopologies.get(spec.topologyConstraint.topologyProfile)}
-  domains: ${topology.?spec.?levels.orValue([]).map(level, level.domain)}
+  domains: ${topologyProfile.?spec.?levels.orValue([]).map(level, level.domain)}
   graphDomain: ${spec.?topologyConstraint.?packDomain.orValue('')}
   topologyProblems:
-    $if: ${!topology.hasValue()}
+    $if: ${!topologyProfile.hasValue()}
     $then:
       - field: spec.topologyConstraint.topologyProfile
-        message: there is no ClusterTopology ${spec.topologyConstraint.topologyProfile}
+        message: there is no ${profileKind} ${profileName}
     $else:
       - ${domainProblem('spec', spec)}
       - $for:
@@ -75,9 +74,7 @@ let:
     - $if: ${oldObject.?spec.?topologyConstraint != spec.?topologyConstraint}
       field: spec.topologyConstraint
       message: cannot change
-    - $if: >-
-        ${oldObject.?spec.?restart.?id != spec.?restart.?id
-          && oldObject.?status.?rollingUpdate.?phase.orValue('') in ['Pending', 'InProgress']}
+    - $if: ${oldObject.?spec.?restart.?id != spec.?restart.?id && updateIsOpen(oldObject)}
       field: spec.restart.id
       message: cannot change during a rolling update
     - $for:
@@ -92,6 +89,7 @@ let:
         - $if: ${old.?topologyConstraint != svc.?topologyConstraint}
           field: spec.services.${name}.topologyConstraint
           message: cannot change
+        - $splice: ${interPodChanges('spec.services.' + name, old, svc)}
         - $if: ${hasAdapter(svc) && replicasOf(old) != replicasOf(svc) && !mayScale(name, svc)}
           field: spec.services.${name}.replicas
           message: belongs to the scaling adapter; scale the DynamoGraphDeploymentScalingAdapter ${childName(name)} instead
@@ -104,7 +102,7 @@ defs:
     $first:
       - $if: ${!(domain in domains)}
         field: ${path}.topologyConstraint.packDomain
-        message: "must be a level of the ClusterTopology: ${domains.join(', ')}"
+        message: "must be a level of the ${profileKind}: ${domains.join(', ')}"
       - $if: ${domains.indexOf(domain) < domains.indexOf(graphDomain)}
         field: ${path}.topologyConstraint.packDomain
         message: must not be broader than the graph's ${graphDomain}
@@ -117,7 +115,7 @@ defs:
       - ${liveAdapters.get(childName(name)).?spec.?replicas.orValue(-1) == replicasOf(svc)}
 
   # The length of the names from which Grove builds those of a service's pods.
-  groveNameLength(name, svc): "${graphName.size() + (isMultinode(svc) ? 2 * name.size() + 4 : name.size())}"
+  groveNameLength(name, svc): "${(podsOf12 ? shortSetName : graphName).size() + nameCost(name, svc)}"
 
 validate:
   - {$if: "${empty(declaredServices)}", field: spec.services, message: must have at least one service}
@@ -134,7 +132,9 @@ validate:
         message: is required, since spec.topologyConstraint has no packDomain
       - $if: ${onGrove && groveNameLength(name, svc) > 45}
         field: spec.services.${name}
-        message: with the graph's name it makes ${groveNameLength(name, svc)} characters, and Grove takes 45; shorten either
+        message: >-
+          with the graph's name it makes ${groveNameLength(name, svc)} characters, and Grove takes 45; shorten
+          ${podsOf12 ? 'the name of the service' : 'either, or set operatorVersion to 1.2.0, which shortens the first'}
       - $if: ${typeOf(svc) == 'epp' && !inferencePoolAPI.served}
         field: spec.services.${name}.componentType
         message: an epp needs the API group inference.networking.k8s.io, which the cluster does not serve
@@ -158,5 +158,8 @@ watch: {apiVersion: nvidia.com/v1alpha1, kind: DynamoComponentDeployment, namesp
 exclude:
   - when: ${exemptFromChecks}
 validate:
-  - $splice: ${serviceProblems('spec', self.?spec.orValue({}))}
-  - {$if: "${oldObject != null}", $then: "${backendProblem(oldObject)}"}
+  - $splice: ${serviceProblems('spec', withoutNulls(self.?spec.orValue({})))}
+  - $if: ${oldObject != null}
+    $splice:
+      - ${backendProblem(oldObject)}
+      - $splice: ${interPodChanges('spec', oldObject.?spec.orValue({}), self.?spec.orValue({}))}

@@ -4,7 +4,11 @@ name: inference
 description: Runs NVIDIA Dynamo serving graphs as Deployments, LeaderWorkerSets or Grove PodCliqueSets.
 
 params:
-  operatorVersion: {type: string, default: 1.1.0, description: The Dynamo operator version that new graphs and the lease record.}
+  operatorVersion:
+    type: string
+    default: 1.1.0
+    description: The Dynamo operator version that new graphs and the lease record. From 1.2.0 on, pods are those of 1.2.
+  conversion: {type: boolean, default: false, description: "Serve v1beta1 beside v1alpha1, and build the pods of 1.2."}
   operatorPrincipal:
     type: string
     default: ""
@@ -41,6 +45,11 @@ params:
   eppClusterRole: {type: string, minLength: 1, default: dynamo-epp, description: The ClusterRole of endpoint pickers.}
   mpiSecretName: {type: string, minLength: 1, default: mpi-run-ssh-secret, description: The SSH key of multinode graphs.}
   mpiSecretNamespace: {type: string, default: "", description: Where that key is kept. Empty means operon's own namespace.}
+  workerNetworks:
+    type: array
+    items: {type: string}
+    default: [0.0.0.0/0, "::/0"]
+    description: The CIDRs in which a worker may be asked to load a LoRA adapter.
 
 when:
   $first:

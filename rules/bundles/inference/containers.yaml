@@ -1,5 +1,6 @@
 kind: Library
 description: What each type of service runs before its spec has a say.
+public: [pickerConfigFile, tcpPort, defaultContainer, defaultPod]
 
 let:
   pickerConfigFile: epp-config-dynamo.yaml
@@ -8,22 +9,8 @@ let:
     readinessProbe: {httpGet: {path: /health, port: system}, periodSeconds: 10, timeoutSeconds: 4, failureThreshold: 3}
     startupProbe: {httpGet: {path: /live, port: system}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 720}
   pickerCheck: {port: 9003, service: inference-extension}
-  addressEnv:
-    $let:
-      addresses:
-        NATS_SERVER: ${params.natsAddress}
-        ETCD_ENDPOINTS: ${params.etcdAddress}
-        MODEL_EXPRESS_URL: ${params.modelExpressURL}
-        PROMETHEUS_ENDPOINT: ${params.prometheusEndpoint}
-    $do: ${envList(addresses.compact())}
 
 defs:
-  envList(variables):
-    - $for:
-        name, value: ${variables}
-      name: ${name}
-      value: ${nonEmpty(value)}
-
   tcpPort(name, number): {name: "${name}", containerPort: "${number}", protocol: TCP}
 
   # Here env is a map, so that a type can add to it. defaultContainer turns it into a list.
@@ -42,7 +29,7 @@ defs:
           DYN_HTTP_PORT: "8000"
           DYN_NAMESPACE_PREFIX: ${dynamoNamespaceOf(svc)}
 
-      - $if: ${isWorker(svc)}
+      - $if: ${kind in workerTypes}
         $merge: ${systemProbes}
         command: [/bin/sh, -c]
         ports: ["${tcpPort('system', 9090)}", "${tcpPort('nixl', 19090)}"]
@@ -51,6 +38,7 @@ defs:
           DYN_SYSTEM_USE_ENDPOINT_HEALTH_STATUS: '["generate"]'
           DYN_SYSTEM_PORT: "9090"
           DYN_HEALTH_CHECK_ENABLED: "false"
+          DYN_FORWARDPASS_METRIC_PORT: {$if: "${podsOf12}", $then: "20380"}
           DYN_NAMESPACE_WORKER_SUFFIX: ${nonEmpty(svc.?labels[?'nvidia.com/dynamo-worker-hash'])}
           NIXL_TELEMETRY_ENABLE: "n"
           NIXL_TELEMETRY_EXPORTER: prometheus
@@ -87,17 +75,16 @@ defs:
   defaultContainer(svc, kind):
     $let:
       defaults: ${typeDefaults(svc, kind)}
+      perContainer: ${discoversPerContainer(svc)}
       variables:
         $merge: ${defaults.?env}
-        CONTAINER_NAME: main
+        CONTAINER_NAME: {$if: "${perContainer || !podsOf12}", $then: main}
         DYN_NAMESPACE: ${dynamoNamespaceOf(svc)}
         DYN_COMPONENT: ${kind}
         DYN_PARENT_DGD_K8S_NAME: ${graphName}
         DYN_PARENT_DGD_K8S_NAMESPACE: ${ns}
         DYN_DISCOVERY_BACKEND: {$if: "${discoveryBackend(svc) != 'etcd'}", $then: kubernetes}
-        DYN_KUBE_DISCOVERY_MODE:
-          $if: ${annotationOf(svc, 'nvidia.com/dynamo-kube-discovery-mode') == 'container'}
-          $then: container
+        DYN_KUBE_DISCOVERY_MODE: {$if: "${perContainer}", $then: container}
     $merge: ${defaults}
     env:
       - $splice: ${envList(variables)}
@@ -111,7 +98,7 @@ defs:
         terminationGracePeriodSeconds: 60
       - $if: ${!has(svc.?extraPodSpec.securityContext)}
         securityContext: {fsGroup: 1000}
-      - $if: ${discoversNatively(svc) && graphName != ''}
+      - $if: ${discoversNatively(svc) && hasGraph}
         serviceAccountName: ${discoveryAccount}
       - $if: ${typeOf(svc) == 'planner'}
         serviceAccountName: planner-serviceaccount

@@ -2,6 +2,9 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: dynamographdeployments.nvidia.com
+  annotations:
+    # Until operon converts between the versions, only the stored one is served.
+    operon.dev/when-converted: '{"v1alpha1": {"deprecated": true}, "v1beta1": {"served": true}}'
 spec:
   group: nvidia.com
   names:
@@ -14,9 +17,9 @@ spec:
     - name: v1alpha1
       served: true
       storage: true
-      subresources:
+      subresources: &subresources
         status: {}
-      additionalPrinterColumns:
+      additionalPrinterColumns: &columns
         - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
         - {name: Backend, type: string, jsonPath: .spec.backendFramework}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
@@ -91,7 +94,7 @@ spec:
                       sharedMemory:
                         type: object
                         x-kubernetes-validations:
-                          - rule: "!has(self.size) || !has(self.disabled) || !self.disabled"
+                          - rule: "!has(self.size) || !has(self.disabled) || !self.disabled || string(self.size) == '0'"
                             message: give either size or disabled
                         properties:
                           disabled: {type: boolean}
@@ -111,7 +114,7 @@ spec:
                           virtualServiceGateway: {type: string}
                           labels: *strings
                           annotations: *strings
-                      multinode:
+                      multinode: &multinode
                         type: object
                         required: [nodeCount]
                         properties:
@@ -120,7 +123,7 @@ spec:
                         type: object
                         properties:
                           enabled: {type: boolean, default: false}
-                      modelRef:
+                      modelRef: &modelRef
                         type: object
                         required: [name]
                         properties: {name: {type: string}, revision: {type: string}}
@@ -132,7 +135,7 @@ spec:
                           args: &names {type: array, items: {type: string}}
                           envs: *envs
                           envFromSecret: {type: string}
-                      eppConfig:
+                      eppConfig: &eppConfig
                         type: object
                         properties:
                           config: *open
@@ -147,18 +150,24 @@ spec:
                           enabled: {type: boolean}
                           mode: {type: string, enum: [intraPod, interPod], default: intraPod}
                           deviceClassName: {type: string, default: gpu.nvidia.com}
-                      topologyConstraint:
+                      topologyConstraint: &constraint
                         type: object
                         required: [packDomain]
                         properties:
                           packDomain: &domain {type: string, pattern: "^[a-z0-9]([a-z0-9-]*[a-z0-9])?$"}
                       autoscaling: {type: object, x-kubernetes-preserve-unknown-fields: true, description: Ignored; use scalingAdapter.}
-                      checkpoint: &unsupported
+                      checkpoint: &checkpoint
                         type: object
                         description: Not supported. A service that enables it is refused.
                         x-kubernetes-preserve-unknown-fields: true
                         properties: {enabled: {type: boolean}}
-                      failover: *unsupported
+                      failover:
+                        type: object
+                        description: Spare vLLM engines, which share the weights that gpuMemoryService holds.
+                        properties:
+                          enabled: {type: boolean}
+                          mode: {type: string, enum: [intraPod, interPod], default: intraPod}
+                          numShadows: &shadows {type: integer, format: int32, minimum: 1, default: 1}
                 backendFramework: {type: string, enum: [vllm, sglang, trtllm]}
                 envs: *envs
                 labels: *strings
@@ -175,7 +184,7 @@ spec:
                       storageClass: {type: string}
                       size: *quantity
                       volumeAccessMode: {type: string}
-                restart:
+                restart: &restart
                   type: object
                   required: [id]
                   properties:
@@ -189,15 +198,30 @@ spec:
                   type: object
                   required: [topologyProfile]
                   properties:
-                    topologyProfile: {type: string, minLength: 1, description: A Grove ClusterTopology.}
+                    topologyProfile: {type: string, minLength: 1, description: A ClusterTopology or ClusterTopologyBinding of Grove.}
                     packDomain: *domain
+                experimental: &experimental
+                  type: object
+                  properties:
+                    kvTransferPolicy:
+                      type: object
+                      description: Keeps transfers of the KV cache within one domain of the topology.
+                      required: [labelKey, domain]
+                      x-kubernetes-validations:
+                        - rule: has(self.preferredWeight) == (self.enforcement == 'preferred')
+                          message: give preferredWeight with the enforcement preferred, and only then
+                      properties:
+                        labelKey: {type: string, minLength: 1, maxLength: 317}
+                        domain: *domain
+                        enforcement: {type: string, enum: [required, preferred], default: required}
+                        preferredWeight: {type: number, minimum: 0, maximum: 1}
             status:
               type: object
               required: [state]
               properties:
-                state: {type: string, enum: [initializing, pending, successful, failed], default: initializing}
+                state: &state {type: string, enum: [initializing, pending, successful, failed], default: initializing}
                 observedGeneration: {type: integer, format: int64}
-                conditions:
+                conditions: &conditions
                   type: array
                   items: *open
                 services:
@@ -206,7 +230,7 @@ spec:
                     type: object
                     required: [componentKind, componentName, replicas, updatedReplicas]
                     properties:
-                      componentKind: {type: string, enum: [Deployment, LeaderWorkerSet, PodClique, PodCliqueScalingGroup]}
+                      componentKind: &kinds {type: string, enum: [Deployment, LeaderWorkerSet, PodClique, PodCliqueScalingGroup]}
                       componentName: {type: string}
                       componentNames: *names
                       replicas: &count {type: integer, format: int32, minimum: 0}
@@ -220,9 +244,133 @@ spec:
                     startTime: {type: string, format: date-time}
                     endTime: {type: string, format: date-time}
                     updatedServices: *names
-                restart:
+                restart: &restartStatus
                   type: object
                   properties:
                     observedID: {type: string}
                     phase: {type: string}
                     inProgress: *names
+    - name: v1beta1
+      served: false
+      storage: false
+      subresources: *subresources
+      additionalPrinterColumns: *columns
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A serving graph, such as a frontend and its workers.
+          properties:
+            spec:
+              type: object
+              properties:
+                components:
+                  type: array
+                  maxItems: 25
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [name]
+                  x-kubernetes-validations:
+                    - rule: self.filter(c, has(c.type) && c.type == 'epp').size() <= 1
+                      message: a graph has at most one epp
+                    - rule: self.all(a, self.exists_one(b, a.name.lowerAscii() == b.name.lowerAscii()))
+                      message: names must differ in more than case
+                  items:
+                    type: object
+                    required: [name]
+                    x-kubernetes-validations:
+                      - rule: "!has(self.eppConfig) || (has(self.type) && self.type == 'epp')"
+                        message: eppConfig is only for the type epp
+                    properties:
+                      name: {type: string, minLength: 1, maxLength: 63, pattern: "^[A-Za-z0-9]([-A-Za-z0-9]*[A-Za-z0-9])?$"}
+                      type: {type: string, enum: [frontend, worker, prefill, decode, planner, epp]}
+                      replicas: {type: integer, format: int32, minimum: 0}
+                      globalDynamoNamespace: {type: boolean, description: "Run in the Dynamo namespace dynamo, not in the graph's own."}
+                      podTemplate:
+                        type: object
+                        description: The container named main is laid over the defaults of the type.
+                        properties:
+                          metadata:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties: {labels: *strings, annotations: *strings}
+                          spec:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            properties:
+                              containers:
+                                type: array
+                                items:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  required: [name]
+                                  properties:
+                                    name: {type: string}
+                                    env: *envs
+                                    volumeMounts:
+                                      type: array
+                                      items:
+                                        type: object
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        required: [name]
+                                        properties: {name: {type: string}, mountPath: {type: string}}
+                      frontendSidecar: {type: string, description: The container of the template that gets the frontend's defaults.}
+                      sharedMemorySize: *quantity
+                      compilationCache:
+                        type: object
+                        required: [pvcName]
+                        properties: {pvcName: {type: string, minLength: 1}, mountPath: {type: string}}
+                      multinode: *multinode
+                      scalingAdapter: {type: object, description: Its presence gives the component an adapter.}
+                      modelRef: *modelRef
+                      eppConfig: *eppConfig
+                      topologyConstraint: *constraint
+                      experimental:
+                        type: object
+                        properties:
+                          gpuMemoryService:
+                            type: object
+                            properties:
+                              mode: &mode {type: string, enum: [IntraPod, InterPod], default: IntraPod}
+                              deviceClassName: {type: string, default: gpu.nvidia.com}
+                          failover:
+                            type: object
+                            properties: {mode: *mode, numShadows: *shadows}
+                          checkpoint: *checkpoint
+                backendFramework: {type: string, enum: [vllm, sglang, trtllm]}
+                env: *envs
+                labels: *strings
+                annotations: *strings
+                restart: *restart
+                topologyConstraint:
+                  type: object
+                  required: [clusterTopologyName]
+                  properties:
+                    clusterTopologyName: {type: string, minLength: 1}
+                    packDomain: *domain
+                experimental: *experimental
+            status:
+              type: object
+              required: [state]
+              properties:
+                state: *state
+                observedGeneration: {type: integer, format: int64}
+                conditions: *conditions
+                components:
+                  type: object
+                  additionalProperties:
+                    type: object
+                    required: [componentKind, replicas, updatedReplicas]
+                    properties:
+                      componentKind: *kinds
+                      componentNames: *names
+                      replicas: *count
+                      updatedReplicas: *count
+                      readyReplicas: *count
+                      availableReplicas: *count
+                rollingUpdate:
+                  type: object
+                  properties:
+                    phase: {type: string}
+                    startTime: {type: string, format: date-time}
+                    endTime: {type: string, format: date-time}
+                    updatedComponents: *names
+                restart: *restartStatus

@@ -1,5 +1,6 @@
 kind: Library
 description: The service accounts that a graph's pods run as.
+public: [discoveryRole, serviceAccount, roleBinding]
 
 sources:
   clusterRoles: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, when: "${!restricted}"}

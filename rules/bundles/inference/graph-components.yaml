@@ -1,22 +1,28 @@
 kind: Library
 description: A graph's components, and the rolling update from one generation of workers to the next.
+public: [ownHash, workerHash, workersBackends, graphComponents, ownComponents, oldWorkers, strayComponents, pacesUpdates,
+  generationInService, updateBegun, updatedWorkers, rolling, pace, newestFirst, componentOf, serviceNameOf, generationOf,
+  oldWorkersOf, rolloutLimit, oldShare, component, componentIsReady, isReplaced, componentStatus]
 
 sources:
   components: {apiVersion: nvidia.com/v1alpha1, kind: DynamoComponentDeployment, namespace: "${params.restrictedNamespace}"}
 
 let:
-  workerNames: ${serviceNames.filter(name, isWorker(declaredServices[name]))}
-  # A change to these reaches the running workers. Any other makes a new generation.
+  # In 1.1, a change to these reaches the running workers. Any other makes a new generation.
   changedInPlace: [annotations, labels, serviceName, componentType, subComponentType, dynamoNamespace, replicas,
                    autoscaling, scalingAdapter, ingress, modelRef, eppConfig]
-  workerHash: ${hash(declaredServices.transformMap(name, svc, isWorker(svc), svc.omit(changedInPlace))).substring(0, 8)}
+  hashed:
+    $if: ${podsOf12}
+    $then: ${workerNames.map(name, fingerprint(servicesByName[name], entryFor(name)))}
+    $else: ${self.?spec.?services.orValue({}).transformMap(name, svc, isWorker(svc), withKVPolicy(svc).omit(changedInPlace))}
+  ownHash: ${hash(hashed).substring(0, 8)}
+  workerHash: ${honouredHash.orValue(ownHash)}
+
+  workersBackends: ${workerNames.map(name, backendsShown(declaredServices[name])).flatten().distinct().sort()}
 
   graphComponents: "${components.list(ns, {'nvidia.com/dynamo-graph-deployment-name': graphName}).filter(c, !c.deleting())}"
   ownComponents: ${graphComponents.filter(c, c.controller().?uid.orValue('') == self.metadata.uid)}
-  # Newest first.
-  oldWorkers: >-
-    ${graphComponents.filter(c, isWorker(c.?spec) && generationOf(c) != workerHash)
-      .sortBy(c, c.metadata.creationTimestamp).reverse()}
+  oldWorkers: ${newestFirst(graphComponents.filter(c, isWorker(c.?spec) && generationOf(c) != workerHash))}
   # The components that are neither wanted nor an old generation, as after a change of type.
   strayComponents: >-
     ${ownComponents.filter(c, !oldWorkers.exists(old, old.metadata.uid == c.metadata.uid)
@@ -26,13 +32,14 @@ let:
   pacesUpdates: ${!onGrove && !spansNodes}
   generationInService:
     $first:
+      - ${honouredHash}
       - ${nonEmpty(self.annotation('nvidia.com/current-worker-hash'))}
       - ${oldWorkers.first().optMap(c, generationOf(c))}
       - ${workerHash}
   # When an update is taken back midway the annotation is right again, but the workers that serve must still be paced out.
   updateBegun: ${pacesUpdates && (generationInService != workerHash || oldWorkers.exists(c, readyCount(c) > 0))}
   updatedWorkers: >-
-    ${workerNames.filter(name, servingCount(componentOf(name)) >= replicasOf(declaredServices[name])
+    ${workerNames.filter(name, servingCount(componentOf(name)) >= wantedReplicas(name)
       && oldWorkersOf(name).all(c, readyCount(c) == 0))}
   rolling: ${updateBegun && updatedWorkers != workerNames}
 
@@ -41,8 +48,12 @@ let:
     $for:
       name: ${workerNames}
     $let:
-      wanted: ${replicasOf(declaredServices[name])}
-      annotations: ${declaredServices[name].?annotations.orValue({})}
+      wanted: ${wantedReplicas(name)}
+      annotations:
+        $merge:
+          - ${declaredServices[name].?annotations}
+          # v1beta1 has only the template's.
+          - {$if: "${podsOf12}", $then: "${declaredServices[name].?extraPodMetadata.?annotations}"}
       unavailable: ${scaled(rolloutLimit(annotations, 'max-unavailable'), wanted, false)}
       askedSurge: ${scaled(rolloutLimit(annotations, 'max-surge'), wanted, true)}
       surge: "${askedSurge == 0 && unavailable == 0 ? 1 : askedSurge}"
@@ -52,6 +63,7 @@ let:
       new: ${math.least(wanted, wanted + surge - old)}
 
 defs:
+  newestFirst(objects): ${objects.sortBy(o, o.metadata.creationTimestamp).reverse()}
   componentName(name): "${childName(name)}${name in workerNames ? '-' + workerHash : ''}"
   componentOf(name): ${components.get(componentName(name))}
   serviceNameOf(component): ${component.label('nvidia.com/dynamo-component').or(component.spec.?serviceName).orValue('')}
@@ -84,26 +96,39 @@ defs:
         nvidia.com/dynamo-namespace: ${svc.dynamoNamespace}
         nvidia.com/dynamo-graph-deployment-name: ${graphName}
         nvidia.com/dynamo-worker-hash: {$if: "${isWorker(svc)}", $then: "${workerHash}"}
+      live: ${componentOf(svc.serviceName)}
+      entry: ${entryFor(svc.serviceName)}
+      spec:
+        $merge:
+          - ${withRestart(svc)}
+          - {$if: "${typeOf(svc) == 'planner'}", extraPodSpec: {serviceAccountName: planner-serviceaccount}}
+          - {$if: "${rolling && isWorker(svc)}", replicas: "${pace[svc.serviceName].new}"}
+          # Admission lets no component change its backend.
+          - $if: ${empty(svc.?backendFramework)}
+            backendFramework:
+              $first:
+                - {$if: "${live.hasValue()}", $then: "${nonEmpty(live.?spec.?backendFramework).orValue(null)}"}
+                - {$if: "${podsOf12}", $then: "${workersBackends.first()}"}
+        labels: ${labels}
+      annotations:
+        nvidia.com/dcd-spec: {$if: "${podsOf12 && !empty(entry.omit(['name']))}", $then: "${toJSON(writtenNote(entry))}"}
+        ${outdatedKey}: {$if: "${isOutdated(live, spec)}", $then: "true"}
     apiVersion: nvidia.com/v1alpha1
     kind: DynamoComponentDeployment
     metadata:
       name: ${componentName(svc.serviceName)}
       labels: ${labels}
-    spec:
-      $merge:
-        - ${withRestart(svc)}
-        - {$if: "${typeOf(svc) == 'planner'}", extraPodSpec: {serviceAccountName: planner-serviceaccount}}
-        - {$if: "${rolling && isWorker(svc)}", replicas: "${pace[svc.serviceName].new}"}
-      labels: ${labels}
+      annotations: ${nonEmpty(annotations)}
+    spec: ${spec}
 
   componentIsReady(name): ${isObserved(componentOf(name)) && componentOf(name).isTrue('Available')}
   isReplaced(old): ${!(serviceNameOf(old) in serviceNames) || componentIsReady(serviceNameOf(old))}
 
   componentStatus(name):
-    $let:
+    $given:
       status: ${componentOf(name).?status.?service}
-      all: ${[status.value()] + oldWorkersOf(name).filter(c, has(c.?status.service)).map(c, c.status.service)}
-    $if: ${status.hasValue()}
+    $let:
+      all: ${[status] + oldWorkersOf(name).filter(c, has(c.?status.service)).map(c, c.status.service)}
     $merge:
       - ${status}
       - $if: ${rolling}

@@ -2,6 +2,7 @@ kind: Library
 description: >-
   Restarts. A restart stamps its id on each service in turn, which rolls the service's pods.
   Its progress is read from the stamps, so it survives a lost status.
+public: [restartID, lastRestart, restartPhase, restartStatus, withRestart]
 
 let:
   restartID: ${self.?spec.?restart.?id.orValue('')}
@@ -45,7 +46,7 @@ defs:
     $then: ${annotationOf(liveCliqueTemplate(name), 'nvidia.com/restartAt')}
     $else: ${annotationOf(componentOf(name).or(oldWorkersOf(name).first()).?spec, 'nvidia.com/restartAt')}
   isStamped(name): ${stampOf(name) == restartID}
-  restartIsDone(name): ${isStamped(name) && serviceIsReady(name) && (!onGrove || isObserved(liveCliqueSet()))}
+  restartIsDone(name): ${isStamped(name) && serviceIsReady(name) && (!onGrove || isObserved(liveCliqueSet))}
 
   # A stamp stays until a later restart reaches the service, or its pods would roll once more.
   withRestart(svc):

@@ -1,19 +1,21 @@
 kind: Library
 description: A graph's services, and what they inherit from it.
+public: [declaredServices, serviceNames, servicesByName, services, workerNames, spansNodes, hasPicker, inheritedAnnotations,
+  wantedReplicas]
 
 sources:
   graphs: {apiVersion: nvidia.com/v1alpha1, kind: DynamoGraphDeployment, namespace: "${params.restrictedNamespace}"}
-  volumeClaims: {apiVersion: v1, kind: PersistentVolumeClaim, namespace: "${params.restrictedNamespace}"}
 
 let:
   # As written, by name.
-  declaredServices: ${self.?spec.?services.orValue({})}
+  declaredServices: ${withoutNulls(self.?spec.?services.orValue({}))}
   serviceNames: ${declaredServices.keys()}
-  # After inheriting, sorted by name.
-  services: ${serviceNames.map(name, inherited(name, declaredServices[name]))}
+  # After inheriting.
+  servicesByName: ${declaredServices.transformMap(name, svc, withDeploymentConfig(withKVPolicy(inherited(name, svc))))}
+  services: ${servicesByName.values()}
+  workerNames: ${serviceNames.filter(name, isWorker(declaredServices[name]))}
   spansNodes: ${declaredServices.values().exists(svc, isMultinode(svc))}
-  picker: ${services.filter(svc, typeOf(svc) == 'epp').first()}
-  claims: ${self.?spec.?pvcs.orValue([])}
+  hasPicker: ${declaredServices.values().exists(svc, typeOf(svc) == 'epp')}
 
   inheritedAnnotations:
     - nvidia.com/enable-metrics
@@ -43,19 +45,16 @@ defs:
           - ${svc.?annotations}
           - $if: ${onGrove}
             nvidia.com/dynamo-discovery-backend: ${discoveryBackend(self.metadata)}
+      labels:
+        $merge: ["${self.spec.?labels}", "${svc.?labels}"]
+        ${classLabel}: {$if: "${podsOf12 && hasPicker && isWorker(svc)}", $then: worker}
     $merge: ${svc}
     serviceName: ${name}
     dynamoNamespace: ${dynamoNamespaceOf(svc)}
     backendFramework: ${self.spec.?backendFramework}
     annotations: ${nonEmpty(annotations)}
-    labels: ${nonEmpty(merge([self.spec.?labels, svc.?labels]))}
+    labels: ${nonEmpty(labels)}
     envs: ${nonEmpty(mergeBy('name', self.spec.?envs.orValue([]), svc.?envs.orValue([])))}
     ingress: {$if: "${typeOf(svc) == 'frontend' && !has(svc.ingress)}", $then: "${defaultIngress}"}
 
-  claimExists(pvc): ${volumeClaims.get(pvc.name).hasValue()}
-  canHaveClaim(pvc): ${pvc.?create.orValue(false) || claimExists(pvc)}
-
-  # Whether a service runs its latest spec and is ready.
-  serviceIsReady(name): "${onGrove ? cliqueIsReady(name) : componentIsReady(name)}"
-  # Its replica status, as an optional.
-  serviceStatus(name): "${onGrove ? cliqueStatus(name) : componentStatus(name)}"
+  wantedReplicas(name): ${replicasOf(servicesByName[name])}

@@ -13,40 +13,30 @@ adopt:
   annotations: [nvidia.com/last-applied-hash, nvidia.com/last-applied-generation]
 
 let:
-  pickerName: ${childName(picker.value().serviceName)}
-  pickerLabels:
-    nvidia.com/dynamo-graph-deployment-name: ${graphName}
-    nvidia.com/dynamo-component: ${picker.value().serviceName}
-    nvidia.com/dynamo-component-type: epp
-  keyNamespace: ${nonEmpty(params.mpiSecretNamespace).orValue(operon.namespace)}
   frontends: ${services.filter(svc, typeOf(svc) == 'frontend')}
-
   failed: ${steps.reconcile.state != 'done'}
-  unready: ${serviceNames.filter(name, !serviceIsReady(name))}
-  statuses:
-    $for:
-      name: ${serviceNames}
-    ${name}: ${serviceStatus(name)}
-  lastUpdate: ${self.?status.?rollingUpdate.orValue({})}
-  lastUpdateOpen: ${lastUpdate.?phase.orValue('') in ['Pending', 'InProgress']}
-  updateEnds: ${pacesUpdates && (updateBegun || lastUpdateOpen) && !rolling && !failed}
-  updated: "${nonEmpty(updateEnds ? workerNames : updatedWorkers)}"
 
 steps:
   - name: recordGeneration
-    when: ${pacesUpdates}
+    when: ${!onGrove}
     patch: ${self}
     with:
-      metadata:
-        annotations: {nvidia.com/current-worker-hash: "${generationInService}"}
+      - $given: {annotations: "${takeoverAnnotations}"}
+        metadata: {annotations: "${annotations}"}
+      - $if: ${pacesUpdates && !honouredHash.hasValue()}
+        metadata:
+          annotations: {nvidia.com/current-worker-hash: "${generationInService}"}
 
   - name: reconcile
+    after: [recordGeneration]
     steps:
       - name: supported
         forEach:
-          name, svc: ${declaredServices}
-        require: ${empty(unsupportedFeatures(svc))}
-        message: Service ${name} enables ${unsupportedFeatures(svc).join(', ')}, which this bundle does not support
+          svc: ${services}
+        let:
+          faults: ${faultsOf(svc) + configFaults(svc)}
+        require: ${empty(faults)}
+        message: Service ${svc.serviceName} ${faults.join(', and ')}
 
       # The graphs of a namespace share these accounts, which outlive them. A restricted installation brings its own.
       - name: plannerRole
@@ -64,12 +54,12 @@ steps:
           - ${roleBinding('planner-serviceaccount', 'ClusterRole', params.plannerClusterRole)}
 
       - name: pickerRole
-        when: ${!restricted && picker.hasValue()}
+        when: ${!restricted && hasPicker}
         require: ${clusterRoles.get(params.eppClusterRole).hasValue()}
         message: The ClusterRole ${params.eppClusterRole} is missing; install it, or set eppClusterRole
 
       - name: pickerAccount
-        when: ${!restricted && picker.hasValue()}
+        when: ${!restricted && hasPicker}
         shared: true
         keep: true
         update: recreate
@@ -83,17 +73,9 @@ steps:
           i, pvc: ${claims}
         when: ${!claimExists(pvc) && claims.slice(0, i + 1).all(claim, canHaveClaim(claim))}
         keep: true
+        retain: false
         update: never
-        apply:
-          apiVersion: v1
-          kind: PersistentVolumeClaim
-          metadata:
-            name: ${pvc.name}
-          spec:
-            storageClassName: ${pvc.storageClass}
-            accessModes: ["${pvc.volumeAccessMode}"]
-            resources:
-              requests: {storage: "${quantity(pvc.size)}"}
+        apply: ${volumeClaim(pvc)}
 
       - name: givenClaims
         forEach:
@@ -102,21 +84,8 @@ steps:
         message: The PersistentVolumeClaim ${pvc.name} is missing; create it, or set create in spec.pvcs
 
       - name: adapters
-        forEach:
-          name, svc: ${declaredServices}
-        when: ${hasAdapter(svc)}
         initial: [spec.replicas]
-        apply:
-          apiVersion: nvidia.com/v1alpha1
-          kind: DynamoGraphDeploymentScalingAdapter
-          metadata:
-            name: ${childName(name)}
-            labels:
-              nvidia.com/dynamo-graph-deployment-name: ${graphName}
-              nvidia.com/dynamo-component: ${name}
-          spec:
-            replicas: ${replicasOf(svc)}
-            dgdRef: {name: "${graphName}", serviceName: "${name}"}
+        apply: ${services.filter(svc, hasAdapter(svc)).map(svc, adapter(svc))}
 
       - name: discoveryAccount
         when: ${discoversNatively(self.metadata)}
@@ -126,59 +95,24 @@ steps:
           - ${roleBinding(discoveryAccount, 'Role', discoveryRole.metadata.name)}
 
       - name: endpointPicker
-        when: ${picker.hasValue()}
+        when: ${hasPicker}
         steps:
           - name: pickerConfig
             when: ${picker.?eppConfig.?config.hasValue()}
-            let:
-              config:
-                $merge: ${picker.?eppConfig.?config}
-                apiVersion: inference.networking.x-k8s.io/v1alpha1
-                kind: EndpointPickerConfig
-            apply:
-              apiVersion: v1
-              kind: ConfigMap
-              metadata: {name: "${graphName}-epp-config", labels: "${pickerLabels}"}
-              data:
-                ${pickerConfigFile}: ${toYAML(config)}
+            apply: ${pickerConfigMap}
 
           - name: inferencePool
-            apply:
-              apiVersion: inference.networking.k8s.io/v1
-              kind: InferencePool
-              metadata: {name: "${graphName}-pool", labels: "${pickerLabels}"}
-              spec:
-                targetPorts: [{number: 8000}]
-                selector:
-                  matchLabels:
-                    nvidia.com/dynamo-component-type: worker
-                    nvidia.com/dynamo-namespace: ${picker.value().dynamoNamespace}
-                endpointPickerRef: {kind: Service, name: "${pickerName}", port: {number: 9002}}
+            apply: ${inferencePool}
 
           - name: destinationRule
             when: ${params.serviceMeshProvider == 'istio' && istioAPI.served}
-            apply:
-              apiVersion: networking.istio.io/v1beta1
-              kind: DestinationRule
-              metadata:
-                name: ${dashed(pickerName)}
-              spec:
-                host: ${dashed(pickerName)}.${ns}.svc.cluster.local
-                trafficPolicy:
-                  tls: {mode: "${params.istioTLSMode}", insecureSkipVerify: "${params.istioInsecureSkipVerify}"}
+            apply: ${destinationRule}
 
       - name: multinode
         when: ${spansNodes}
         steps:
           - name: waitScript
-            apply:
-              apiVersion: v1
-              kind: ConfigMap
-              metadata:
-                name: ${waitScriptName}
-                labels: {nvidia.com/dynamo-graph-deployment-name: "${graphName}"}
-              data:
-                wait-for-leader.py: ${waitScript}
+            apply: ${waitScriptConfigMap}
 
           - name: sshKey
             crossNamespace: true
@@ -188,12 +122,7 @@ steps:
             let:
               key: ${keyPair()}
             apply:
-              apiVersion: v1
-              kind: Secret
-              metadata:
-                name: ${params.mpiSecretName}
-                namespace: ${keyNamespace}
-                labels: {app.kubernetes.io/managed-by: dynamo-operator}
+              $merge: ${keySecret(keyNamespace)}
               type: Opaque
               data:
                 private.key: ${toBase64(key.private)}
@@ -205,11 +134,7 @@ steps:
             keep: true
             update: never
             apply:
-              apiVersion: v1
-              kind: Secret
-              metadata:
-                name: ${params.mpiSecretName}
-                labels: {app.kubernetes.io/managed-by: dynamo-operator}
+              $merge: ${keySecret(ns)}
               type: ${steps.sshKey.object.?type}
               data: ${steps.sshKey.object.?data}
 
@@ -220,6 +145,11 @@ steps:
       - name: componentPath
         when: ${!onGrove}
         steps:
+          - name: oneBackend
+            when: ${podsOf12 && empty(self.spec.?backendFramework)}
+            require: ${workersBackends.size() <= 1}
+            message: The workers run ${workersBackends.join(' and ')}; a graph has one backend
+
           # An old generation must outlive its template, so the steps below say when a component goes.
           - name: components
             keep: true
@@ -259,7 +189,7 @@ steps:
 
           - name: claimTemplates
             update: recreate
-            apply: ${services.filter(svc, usesMemoryService(svc)).map(svc, claimTemplate(svc))}
+            apply: ${services.filter(svc, usesMemoryService(svc) && !sharesMemoryAcrossPods(svc)).map(svc, claimTemplate(svc))}
 
           - name: queue
             when: ${featureOn('kaiScheduler')}
@@ -267,7 +197,7 @@ steps:
             message: The Kai Queue ${queueName} is missing; create it, or name another in nvidia.com/kai-scheduler-queue
 
           - name: cliqueSet
-            apply: ${cliqueSet}
+            apply: ${cliqueSet(current)}
 
           - name: deleteComponents
             delete: ${ownComponents}
@@ -291,7 +221,7 @@ steps:
 
           - name: services
             forEach:
-              svc: ${services.filter(svc, needsService(svc))}
+              svc: ${groveServices.filter(svc, needsService(svc))}
             apply:
               $merge:
                 - metadata: {labels: "${svc.?labels}"}
@@ -314,11 +244,11 @@ steps:
     event: {type: Warning, reason: ReconcileWaiting, message: "${steps.reconcile.message}"}
 
   - name: reportUpdateStart
-    when: ${updateBegun && !lastUpdateOpen}
+    when: ${updateBegun && !updateIsOpen(self)}
     event: {type: Normal, reason: RollingUpdateStarted, message: "Moving the workers to generation ${workerHash}"}
 
   - name: reportUpdateEnd
-    when: ${updateEnds}
+    when: ${updateEnds(failed)}
     event: {type: Normal, reason: RollingUpdateCompleted, message: "The workers run generation ${workerHash}"}
 
   - name: reportSupersededRestart
@@ -327,35 +257,12 @@ steps:
 
 status:
   $if: ${!self.deleting()}
-  state:
-    $first:
-      - {$if: "${failed}", $then: failed}
-      - {$if: "${rolling || !empty(unready)}", $then: pending}
-      - successful
+  state: ${stateOf(failed)}
   observedGeneration: {$if: "${!failed}", $then: "${self.metadata.generation}"}
-  services: "${failed || empty(statuses) ? null : statuses}"
+  services: "${failed || empty(replicaStatuses) ? null : replicaStatuses}"
   restart: "${failed ? null : restartStatus}"
-  rollingUpdate:
-    $let:
-      startTime: "${lastUpdateOpen ? lastUpdate.?startTime.orValue(now()) : now()}"
-    $first:
-      - {$if: "${!pacesUpdates}", $then: null}
-      - {$if: "${updateEnds}", phase: Completed, startTime: "${startTime}", endTime: "${now()}", updatedServices: "${updated}"}
-      - {$if: "${updateBegun}", phase: InProgress, startTime: "${startTime}", updatedServices: "${updated}"}
+  rollingUpdate: ${updateStatus(failed)}
 
 conditions:
-  Ready:
-    $if: ${!self.deleting()}
-    $first:
-      - {$if: "${failed}", status: false, reason: failed_to_reconcile_the_resources, message: "${steps.reconcile.message}"}
-      - $if: ${rolling}
-        status: false
-        reason: rolling_update_in_progress
-        message: "Still updating: ${workerNames.filter(name, !(name in updatedWorkers)).join(', ')}"
-      - {$if: "${empty(unready)}", status: true, reason: all_resources_are_ready, message: Every service is ready}
-      - {status: false, reason: some_resources_are_not_ready, message: "Not ready: ${unready.join(', ')}"}
-  TopologyLevelsAvailable:
-    $if: ${!self.deleting()}
-    $first:
-      - {$if: "${onGrove && has(self.spec.topologyConstraint) && liveCliqueSet().hasValue()}", $then: "${topologyCondition}"}
-      - null
+  Ready: {$if: "${!self.deleting()}", $then: "${readyCondition(failed, steps.reconcile.message)}"}
+  TopologyLevelsAvailable: {$if: "${!self.deleting()}", $then: "${topologyCondition}"}

@@ -1,5 +1,6 @@
 kind: Library
 description: TensorRT-LLM across nodes. The leader starts every rank with mpirun, over SSH to the followers.
+public: [trtllmLaunch]
 
 let:
   # An SSH session does not inherit the image's variables, so mpirun passes these on besides the container's.
@@ -32,16 +33,16 @@ let:
       -o StrictModes=no -o PidFile=none
 
 defs:
-  trtllmLaunch(svc, role, main):
+  trtllmLaunch(svc, node, main):
     volumes:
       - name: ${params.mpiSecretName}
         secret: {secretName: "${params.mpiSecretName}", defaultMode: 420}
     containers:
       - $merge:
-          $if: ${role == 'leader'}
-          $then: ${shellScript(mpirunScript(svc, main))}
+          $if: ${node.role == 'leader'}
+          $then: ${shellScript(mpirunScript(svc, main), rankProgram(main).parameters)}
           $else:
-            $merge: ${shellScript(sshdScript)}
+            $merge: ${shellScript(sshdScript, [])}
             readinessProbe:
               {tcpSocket: {port: 2222}, initialDelaySeconds: 20, periodSeconds: 20, timeoutSeconds: 5, failureThreshold: 10}
         name: main
@@ -53,7 +54,7 @@ defs:
       ranks: ${nodeCount(svc) * gpuCount(svc, ['requests', 'limits'])}
       groveFollowers: ${lists.range(nodeCount(svc) - 1).map(k, ',' + groveHost(svc, 'wkr-' + string(k))).join()}
       variables: ${(mpiVariables + (main.env + [keepHostNames]).map(v, v.name)).distinct().sort()}
-      program: "${runsPython(main) ? quoted(commandLine(main)) : insideSingleQuotes(main.?args.orValue([]).join(' '))}"
+      program: ${rankProgram(main)}
     $do: |
       ${installSSHKey}
       ${onGrove ? '' : findFollowersScript(svc)}
@@ -62,7 +63,27 @@ defs:
       exec mpirun $as_root --oversubscribe -n ${ranks} -H ${leaderAddress(svc)}${onGrove ? groveFollowers : '$followers'} \
         --mca pml ob1 --mca plm_rsh_args "-p 2222 -o StrictHostKeyChecking=no -i $ssh_dir/id_rsa" \
         ${variables.map(name, '-x ' + shellQuote(name)).join(' ')} \
-        bash -c 'trtllm-llmapi-launch ${program}'
+        bash -c ${program.word}${empty(program.parameters) ? '' : ' bash "$@"'}
+
+  # {word, parameters}: the script that each rank runs, as one word of the leader's, and the parameters of both.
+  rankProgram(main):
+    $let:
+      words: ${commandLine(main)}
+      # With a shell command, the user's script and what follows it.
+      script: ${scriptIndex(words).optMap(i, words.slice(i, words.size())).orValue([])}
+      program: "${inShell(script.size() > 1 && isPython(script[0]) ? script : words)}"
+    $first:
+      - $if: ${script.size() == 1 && kubeletExpands(script[0])}
+        word: '"trtllm-llmapi-launch $1"'
+        parameters: ${script}
+      - $if: ${script.size() == 1}
+        word: ${launched(script[0])}
+        parameters: []
+      - word: ${launched(program.line)}
+        parameters: ${program.parameters}
+
+  # A quote inside is spelt as running pods have it, since any change of the script restarts them.
+  launched(line): ${shellQuote('trtllm-llmapi-launch ' + line).replace(r"'\''", r"""'"'"'""")}
 
   # Grove starts a leader after its followers. LeaderWorkerSet starts them together, so there the leader waits.
   findFollowersScript(svc): |-

@@ -1,5 +1,6 @@
 kind: Library
 description: vLLM across nodes.
+public: [waitScriptName, waitScript, waitForFunction, vllmLaunch]
 
 let:
   waitScriptName: ${graphName}-wait-leader-script
@@ -74,61 +75,79 @@ defs:
       - {$if: "${isSemver(origin, true) && !semver(origin, true).isLessThan(semver('1.0.0'))}", $then: mp}
       - ray
 
-  vllmLaunch(svc, role, main):
+  vllmLaunch(svc, node, main):
     $let:
-      words: ${main.?args.orValue([]).join(' ').findAll(r'\S+')}
-      gpusPerNode: ${gpuCount(svc, ['limits'])}
-      gpusPerEngine: ${parallelism(words, '--tensor-parallel-size') * parallelism(words, '--pipeline-parallel-size')}
+      gpusPerNode: "${gpuCount(svc, podsOf12 ? ['requests', 'limits'] : ['limits'])}"
+      gpusPerEngine: ${parallelism(main, 'tensor', '-tp') * parallelism(main, 'pipeline', '-pp')}
       engineSpansNodes: ${gpusPerNode > 0 && gpusPerEngine > gpusPerNode}
-      enginesSpanNodes: ${gpusPerNode > 0 && gpusPerEngine * parallelism(words, '--data-parallel-size') > gpusPerNode}
+      enginesSpanNodes: ${gpusPerNode > 0 && gpusPerEngine * parallelism(main, 'data', '-dp') > gpusPerNode}
       usesMp: ${vllmExecutor(svc) == 'mp'}
-      command:
+      launched:
         $first:
-          - {$if: "${engineSpansNodes && usesMp}", $then: "${withFlags(main, 'vllm', mpFlags(svc, role))}"}
-          - {$if: "${engineSpansNodes}", $then: "${shellScript(rayScript(svc, role, main))}"}
-          - {$if: "${'--enable-elastic-ep' in words}", $then: "${shellScript(elasticScript(svc, role, main))}"}
+          - {$if: "${engineSpansNodes && usesMp}", $then: "${withFlags(main, 'vllm', mpFlags(svc, node))}"}
+          - {$if: "${engineSpansNodes}", $then: "${onRay(svc, node, main)}"}
+          - {$if: "${'--enable-elastic-ep' in programWords(main)}", $then: "${elastic(svc, node, main)}"}
           - $if: ${enginesSpanNodes}
-            $then: ${withFlags(main, 'vllm', dataParallelFlags(svc, role, gpusPerNode / gpusPerEngine))}
+            $then: ${withFlags(main, 'vllm', dataParallelFlags(svc, node, gpusPerNode / gpusPerEngine))}
+          - ${main}
     # Only an engine that spans nodes opens the port that a follower waits for.
-    $merge: {$if: "${engineSpansNodes && usesMp && role == 'follower'}", $then: "${waitForLeader(svc, main)}"}
+    $merge: {$if: "${engineSpansNodes && usesMp && node.role == 'follower'}", $then: "${waitForLeader(svc, main)}"}
     containers:
-      - $merge: ${command}
+      - $merge: ${launched.pick(['command', 'args'])}
         name: main
         env:
           $if: ${usesMp}
           $then: [{name: VLLM_NIXL_SIDE_CHANNEL_HOST, valueFrom: {fieldRef: {fieldPath: status.podIP}}, $$patch: replace}]
 
-  parallelism(words, flag): ${int(regex.extract(' ' + words.join(' ') + ' ', ' ' + flag + ' ([0-9]+) ').orValue('1'))}
-
-  mpFlags(svc, role): >-
-    --distributed-executor-backend mp --nnodes ${nodeCount(svc)} --master-addr ${leaderAddress(svc)} --master-port 29500
-    --node-rank ${rankOf(role)}${role == 'follower' ? ' --headless' : ''}
-
-  dataParallelFlags(svc, role, enginesPerNode):
+  # The number that vLLM reads for one sort of parallelism: the last that is given, in any spelling that it takes.
+  parallelism(main, sort, shortFlag):
     $let:
-      startRank: {$if: "${role == 'leader'}", $then: "0", $else: "$(( ${enginesPerNode} * ${followerRank} ))"}
-    $do: >-
-      --data-parallel-hybrid-lb --data-parallel-size-local ${enginesPerNode} --data-parallel-start-rank ${startRank}
-      --data-parallel-address ${leaderAddress(svc)} --data-parallel-rpc-port 13445
+      words: ${programWords(main)}
+      flag: ^(--${sort}[-_]parallel([-_]size)?|${shortFlag})(=|$)
+      values:
+        - $for:
+            i, word: ${words}
+          $if: ${word.matches(flag)}
+          $let:
+            value: ${nonEmpty(regex.replace(word, flag, '')).or(words[?i + 1]).orValue('')}
+          $then: ${main.env.filter(v, value == '$(' + v.name + ')').first().?value.orValue(value)}
+    $do: ${int(values.filter(value, value.matches('^0*[1-9][0-9]{0,5}$')).last().orValue('1'))}
 
-  rayScript(svc, role, main):
-    $if: ${role == 'leader'}
-    $then: ray start --head --port=6379 && ${quoted(commandLine(main))} --distributed-executor-backend ray
-    $else: ray start --address=${leaderAddress(svc)}:6379 --block
+  mpFlags(svc, node): >-
+    --distributed-executor-backend mp --nnodes ${nodeCount(svc)} --master-addr ${leaderAddress(svc)} --master-port 29500
+    --node-rank ${rankOf(node)}${node.role == 'follower' ? ' --headless' : ''}
+
+  dataParallelFlags(svc, node, enginesPerNode): >-
+    --data-parallel-hybrid-lb --data-parallel-size-local ${enginesPerNode}
+    --data-parallel-start-rank ${rankTimes(node, enginesPerNode)}
+    --data-parallel-address ${leaderAddress(svc)} --data-parallel-rpc-port 13445
+
+  joinRay(svc): ray start --address=${leaderAddress(svc)}:6379 --block
+
+  onRay(svc, node, main):
+    $let:
+      program: ${inShell(commandLine(withFlags(main, 'vllm', '--distributed-executor-backend ray')))}
+    $if: ${node.role == 'leader'}
+    $then: ${shellScript('ray start --head --port=6379 && ' + program.line, program.parameters)}
+    $else: ${shellScript(joinRay(svc), [])}
 
   # Followers join only once the leader serves, so that the first engines all start on the leader's node.
-  elasticScript(svc, role, main):
-    $if: ${role == 'leader'}
-    $then: |
-      ${waitForFunction}
-      ray start --head --port=6379 --block &
-      wait_for 300 'the Ray head' python3 -c 'import socket; socket.create_connection(("127.0.0.1", 6379), 2)'
-      exec ${quoted(commandLine(main))}
-    $else: |
-      ${waitForFunction}
-      live=http://${leaderAddress(svc)}:9090/live
-      wait_for 10800 "$live" python3 -c 'import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout=5)' "$live"
-      exec ${rayScript(svc, role, main)}
+  elastic(svc, node, main):
+    $let:
+      program: ${inShell(commandLine(main))}
+      leaderScript: |
+        ${waitForFunction}
+        ray start --head --port=6379 --block &
+        wait_for 300 'the Ray head' python3 -c 'import socket; socket.create_connection(("127.0.0.1", 6379), 2)'
+        exec ${program.line}
+      followerScript: |
+        ${waitForFunction}
+        live=http://${leaderAddress(svc)}:9090/live
+        wait_for 10800 "$live" python3 -c 'import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout=5)' "$live"
+        exec ${joinRay(svc)}
+    $if: ${node.role == 'leader'}
+    $then: ${shellScript(leaderScript, program.parameters)}
+    $else: ${shellScript(followerScript, [])}
 
   waitForLeader(svc, main):
     $let:

@@ -1,11 +1,19 @@
 kind: Library
-description: The GPU memory service, a sidecar that shares a worker's GPUs through a DRA claim.
+description: The GPU memory service, which shares a worker's GPUs through a DRA claim. Here it is a sidecar.
+public: [gpuToleration, usesMemoryService, modeOf, sharesMemoryAcrossPods, sharedGPUs, memoryServiceLacks, claimTemplate,
+  claimTemplateSpec, memorySidecar]
 
 sources:
   deviceClasses: {apiVersion: resource.k8s.io/v1, kind: DeviceClass, when: "${params.dra != 'disabled'}"}
 
+let:
+  gpuToleration: {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+
 defs:
-  usesMemoryService(svc): ${svc.?gpuMemoryService.?enabled.orValue(false)}
+  usesMemoryService(svc): ${isEnabled(svc.?gpuMemoryService)}
+  modeOf(feature): ${nonEmpty(feature.?mode).orValue('intraPod')}
+  sharesMemoryAcrossPods(svc): ${usesMemoryService(svc) && modeOf(svc.?gpuMemoryService) == 'interPod'}
+  sharedGPUs(svc): ${gpuCount(svc, ['limits', 'requests'])}
   deviceClassOf(svc): ${nonEmpty(svc.gpuMemoryService.?deviceClassName).orValue('gpu.nvidia.com')}
   claimTemplateName(svc): ${childName(svc.serviceName)}-gpu
 
@@ -21,23 +29,24 @@ defs:
     kind: ResourceClaimTemplate
     metadata:
       name: ${claimTemplateName(svc)}
+    spec: ${claimTemplateSpec(svc, 'gpus')}
+
+  claimTemplateSpec(svc, request):
     spec:
-      spec:
-        devices:
-          requests:
-            - name: gpus
-              exactly:
-                deviceClassName: ${deviceClassOf(svc)}
-                allocationMode: ExactCount
-                count: ${gpuCount(svc, ['limits', 'requests'])}
+      devices:
+        requests:
+          - name: ${request}
+            exactly:
+              deviceClassName: ${deviceClassOf(svc)}
+              allocationMode: ExactCount
+              count: ${sharedGPUs(svc)}
 
   # A patch for the pod.
-  memoryService(svc, main, pod):
+  memorySidecar(svc, main, pod):
     $let:
       claim: {name: intrapod-shared-gpu}
       socketEnv: {name: GMS_SOCKET_DIR, value: /gms-intrapod-control}
       socketMount: {name: gms-intrapod-control, mountPath: /gms-intrapod-control}
-      toleration: {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
     containers:
       - name: main
         env: ["${socketEnv}"]
@@ -54,9 +63,10 @@ defs:
         resources:
           claims: ["${claim}"]
         startupProbe:
+          $if: ${!podsOf12}
           exec: {command: [test, -f, /gms-intrapod-control/gms-ready]}
           periodSeconds: 1
           failureThreshold: 300
     volumes: [{name: gms-intrapod-control, emptyDir: {}}]
     resourceClaims: [{name: "${claim.name}", resourceClaimTemplateName: "${claimTemplateName(svc)}"}]
-    tolerations: ${(pod.?tolerations.orValue([]) + [toleration]).distinct()}
+    tolerations: ${(pod.?tolerations.orValue([]) + [gpuToleration]).distinct()}

@@ -1,7 +1,18 @@
 kind: Library
 description: The Services and routes of a service, whether a component makes them or a graph on Grove.
+public: [liveSelector, needsService, service, modelService, firstOwner, ingress, needsVirtualService, virtualService]
+
+sources:
+  discoveryServices:
+    apiVersion: v1
+    kind: Service
+    namespace: ${params.restrictedNamespace}
+    labels: nvidia.com/dynamo-discovery-enabled=true
 
 defs:
+  # As an optional. Only 1.2 has reason to look.
+  liveSelector(name): {$if: "${podsOf12}", $then: "${discoveryServices.get(dashed(name)).?spec.?selector}"}
+
   needsService(svc): ${typeOf(svc) == 'frontend' || discoversNatively(svc)}
 
   service(svc, name):
@@ -42,6 +53,7 @@ defs:
   # A shared object belongs to the parent that made it. When that one goes, the next makes it anew.
   firstOwner(live): ${[live.controller().orValue(controllerRef(self))]}
 
+  routeName(name): "${podsOf12 ? dashed(name) : name}"
   routeHost(route): ${route.?hostPrefix.orValue('')}${route.host}.${nonEmpty(route.?hostSuffix).orValue('local')}
 
   ingress(svc, name):
@@ -49,7 +61,7 @@ defs:
     apiVersion: networking.k8s.io/v1
     kind: Ingress
     metadata:
-      name: ${name}
+      name: ${routeName(name)}
     spec:
       ingressClassName: ${svc.ingress.ingressControllerClassName}
       rules:
@@ -72,11 +84,11 @@ defs:
     apiVersion: networking.istio.io/v1beta1
     kind: VirtualService
     metadata:
-      name: ${name}
+      name: ${routeName(name)}
     spec:
       hosts: ["${routeHost(svc.ingress)}"]
       gateways: ["${svc.ingress.virtualServiceGateway}"]
       http:
         - match: [{uri: {prefix: /}}]
           route:
-            - destination: {host: "${name}", port: {number: 8000}}
+            - destination: {host: "${dashed(name)}", port: {number: 8000}}

@@ -1,88 +1,91 @@
 kind: Library
-description: The one pod builder behind Deployments, LeaderWorkerSets and Grove cliques.
+description: The one pod builder behind Deployments, LeaderWorkerSets and Grove cliques. svc is resolved.
+public: [probes, podSpec, withOrderedEnv, noQuantity]
 
-sources:
-  registrySecrets:
-    apiVersion: v1
-    kind: Secret
-    namespace: ${params.restrictedNamespace}
-    fields: type=kubernetes.io/dockerconfigjson
-  podAccounts:
-    apiVersion: v1
-    kind: ServiceAccount
-    namespace: ${params.restrictedNamespace}
-    labels: nvidia.com/dynamo-component-pod=true
+let:
+  probes: [livenessProbe, readinessProbe, startupProbe]
 
 defs:
-  # role is single, or for a service that spans nodes, leader or follower.
-  podSpec(svc, role):
+  podSpec(svc, node):
     $let:
       defaults: ${defaultPod(svc)}
       given: ${svc.?extraPodSpec.orValue({}).omit(['mainContainer']).compact()}
-      main: ${mainContainer(svc)}
+      mainDefaults: ${defaultContainer(svc, typeOf(svc))}
+      mounts: ${mountsOf(svc, mainDefaults.?volumeMounts.orValue([]))}
+      main: ${mainContainer(svc, mainDefaults, mounts)}
+      containers: ${allContainers(svc, main, mounts)}
+      pulled: "${podsOf12 ? containers + given.?initContainers.orValue([]) : [main, ?svc.?frontendSidecar]}"
     $as: PodSpec
     $pipe:
       - $merge: ["${defaults}", "${given}"]
-        containers:
-          - $splice: ${given.?containers}
-          - ${main}
-          - ${frontendSidecar(svc)}
-        volumes: ${nonEmpty(podVolumes(svc, given.?volumes.orValue([]) + defaults.?volumes.orValue([])))}
-      - $if: ${role == 'follower' && backendOf(svc) != ''}
+        containers: ${containers}
+        volumes: ${nonEmpty(podVolumes(svc, given.?volumes.orValue([]) + defaults.?volumes.orValue([]), mounts))}
+      - $if: ${node.role == 'follower' && backendOf(svc) != ''}
         containers: [{name: main, livenessProbe: null, readinessProbe: null, startupProbe: null}]
-      - $if: ${role != 'single'}
-        $patch: ${multinodeLaunch(svc, role, main)}
+      - $if: ${node.role != 'single'}
+        $patch: ${multinodeLaunch(svc, node, main)}
       - $if: ${annotationOf(svc, 'nvidia.com/disable-image-pull-secret-discovery') != 'true'}
-        imagePullSecrets: ${nonEmpty(pullSecretsFor([?main.?image, ?svc.?frontendSidecar.?image]))}
-      - $if: ${usesMemoryService(svc)}
-        $patch: ${memoryService(svc, main, it)}
+        imagePullSecrets: ${nonEmpty(pullSecretsFor(pulled.filter(c, has(c.image)).map(c, c.image)))}
+      - $if: ${usesMemoryService(svc) && !sharesMemoryAcrossPods(svc)}
+        $patch: ${memorySidecar(svc, main, it)}
+      - $if: ${failsOverInPod(svc)}
+        $then: ${withSpareEngine(svc, node, it)}
+      - ${withOrderedEnv(svc, it)}
 
-  mainContainer(svc):
+  # The user's own containers stay as they are written.
+  withOrderedEnv(svc, pod):
     $let:
-      defaults: ${defaultContainer(svc, typeOf(svc))}
+      users: ${namesOf(svc.?extraPodSpec.?containers.orValue([])).filter(name, name != svc.?sidecarName.orValue(''))}
+    $merge: ${pod}
+    containers:
+      - $for:
+          container: ${pod.containers}
+        $merge: ${container}
+        env: {$if: "${!(container.name in users)}", $then: "${inOrderOfUse(container.env)}"}
+
+  allContainers(svc, main, mounts):
+    $let:
+      given: ${svc.?extraPodSpec.?containers.orValue([])}
+      sidecar: ${svc.?sidecarName.orValue('')}
+    $first:
+      - $if: ${!podsOf12}
+        $then: ${given + [main, ?svc.?frontendSidecar.optMap(s, frontendSidecar(svc, templateSidecar(s), []))]}
+      - $if: ${sidecar != '' && !(sidecar in namesOf(given))}
+        $then: ${fail('frontendSidecar names ' + sidecar + ', but the podTemplate has no such container beside main')}
+      - "${[main] + given.map(c, c.name == sidecar ? frontendSidecar(svc, c, mounts) : c)}"
+
+  mainContainer(svc, defaults, mounts):
+    $let:
       given: ${svc.?extraPodSpec.?mainContainer.orValue({}).compact()}
-      cacheRoot: ${svc.?volumeMounts.orValue([]).filter(m, m.?useAsCompilationCache.orValue(false)).first().?mountPoint}
-    $merge:
-      - ${defaults.omit(['livenessProbe', 'readinessProbe', 'startupProbe'])}
-      - ${given.omit(['livenessProbe', 'readinessProbe', 'startupProbe', 'resources'])}
-    name: main
-    livenessProbe: ${svc.?livenessProbe.or(tunedProbe(defaults.?livenessProbe, given.?livenessProbe))}
-    readinessProbe: ${svc.?readinessProbe.or(tunedProbe(defaults.?readinessProbe, given.?readinessProbe))}
-    startupProbe: ${given.?startupProbe.or(defaults.?startupProbe)}
-    env:
-      $pipe:
-        - ${sortedEnv([defaults.env, ?given.?env, ?svc.?envs])}
-        - $if: ${backendOf(svc) == 'vllm'}
-          $then: "${mergeBy('name', it, envList({?'VLLM_CACHE_ROOT': nonEmpty(cacheRoot)}))}"
-    envFrom: ${nonEmpty(given.?envFrom.orValue([]) + secretEnv(svc))}
-    resources: ${nonEmpty(containerResources(svc, given.?resources.orValue({})))}
-    volumeMounts: ${nonEmpty(containerMounts(svc, given.?volumeMounts.or(defaults.?volumeMounts).orValue([])))}
+    $pipe:
+      - $merge: ["${defaults.omit(probes)}", "${given.omit(probes + ['resources'])}"]
+        name: main
+        livenessProbe: ${probeOf(svc, 'livenessProbe', defaults, given)}
+        readinessProbe: ${probeOf(svc, 'readinessProbe', defaults, given)}
+        startupProbe: ${given.?startupProbe.or(defaults.?startupProbe)}
+        env: ${sortedEnv([defaults.env, ?given.?env, ?svc.?envs])}
+        envFrom: ${nonEmpty(given.?envFrom.orValue([]) + secretEnv(svc))}
+        resources: ${nonEmpty(containerResources(svc, given.?resources.orValue({})))}
+        volumeMounts: ${nonEmpty(withSharedMemory(svc, mounts))}
+      - $if: ${backendOf(svc) == 'vllm'}
+        env: "${mergeBy('name', it.env, envList({?'VLLM_CACHE_ROOT': cacheRootOf(svc)}))}"
+      - $if: ${sharesMemoryAcrossPods(svc) && !programWords(it).exists(word, word.matches('^--load[-_]format(=|$)'))}
+        $then: ${withFlags(it, 'vllm', '--load-format gms')}
 
-  frontendSidecar(svc):
+  probeOf(svc, probe, defaults, given):
+    $if: ${podsOf12}
+    $then: ${given[?probe].or(defaults[?probe])}
+    $else: ${svc[?probe].or(tunedProbe(defaults[?probe], given[?probe]))}
+
+  # given over the frontend's defaults. It gains those of the mounts that it lacks.
+  frontendSidecar(svc, given, mounts):
     $let:
-      sidecar: ${svc.frontendSidecar}
       defaults: ${defaultContainer(svc, 'frontend')}
-    $if: ${has(svc.frontendSidecar)}
-    $merge: ${defaults}
-    name: sidecar-frontend
-    image: ${sidecar.image}
-    args: ${nonEmpty(sidecar.?args)}
-    env: ${sortedEnv([defaults.env, ?sidecar.?envs])}
-    envFrom: ${nonEmpty(secretEnv(sidecar))}
-
-  # The default probe with the user's fields over it. In a probe and in its check, 0 and empty values mean unset.
-  tunedProbe(probe, given): ${nonEmpty(merge([probe, setFields(given.orValue({})).transformMap(field, v, withoutUnset(v))]))}
-  withoutUnset(value): "${type(value) == map ? setFields(value) : value}"
-  setFields(object): ${object.compact().transformMap(field, value, value != 0, value)}
-
-  # Later layers win, and all of them win over the addresses from the parameters.
-  sortedEnv(layers): ${([addressEnv] + layers).flatten().reverse().distinctBy(v, v.name).sortBy(v, v.name)}
-
-  secretEnv(holder):
-    - $if: ${!empty(holder.?envFromSecret)}
-      secretRef: {name: "${holder.envFromSecret}"}
-
-  # Resources
+      own: ${given.?volumeMounts.orValue([])}
+      lacking: ${mounts.filter(m, !own.exists(o, o.name == m.name || o.mountPath == m.mountPath))}
+    $merge: ["${defaults.omit(probes.filter(probe, probe in given))}", "${given}"]
+    env: ${sortedEnv([defaults.env, ?given.?env])}
+    volumeMounts: ${nonEmpty(own + lacking)}
 
   containerResources(svc, given):
     requests: ${nonEmpty(resourceList(svc, given, 'requests'))}
@@ -90,78 +93,13 @@ defs:
     claims: ${nonEmpty((given.?claims.orValue([]) + svc.?resources.?claims.orValue([])).distinct())}
 
   resourceList(svc, given, side):
-    $let:
-      asked: ${svc.?resources[?side].orValue({}).compact()}
-      amounts:
-        $merge:
-          - ${given[?side]}
-          - cpu: ${asked.?cpu}
-            memory: ${asked.?memory}
-            ${asked.?gpuType.orValue('nvidia.com/gpu')}: ${asked.?gpu}
-          - ${asked.?custom}
-          # The memory service gets its GPUs through a claim.
-          - {$if: "${usesMemoryService(svc)}", nvidia.com/gpu: null}
-    $do:
-      $for:
-        resource, amount: ${amounts}
-      ${resource}:
-        $if: ${isQuantity(amount)}
-        $then: ${quantity(amount)}
-        $else: "${fail('resources.%s: %s is \"%s\", which is no quantity'.format([side, resource, amount]))}"
+    $for:
+      resource, amount: ${merge([given[?side], amountsOf(svc.?resources[?side].orValue({}))])}
+    # The memory service gets its GPUs through a claim.
+    $if: ${!(usesMemoryService(svc) && resource == 'nvidia.com/gpu') && !(sharesMemoryAcrossPods(svc) && isGPU(resource))}
+    ${resource}:
+      $if: ${isQuantity(amount)}
+      $then: ${quantity(amount)}
+      $else: ${fail(noQuantity(side, resource, amount))}
 
-  # Volumes
-
-  hasSharedMemory(svc): ${!svc.?sharedMemory.?disabled.orValue(false)}
-
-  containerMounts(svc, mounts):
-    $let:
-      sharedMemory: {name: shared-memory, mountPath: /dev/shm}
-    $pipe:
-      - - $splice: ${mounts}
-        - $for:
-            mount: ${svc.?volumeMounts}
-          name: ${mount.name}
-          mountPath: ${mountPath(svc, mount)}
-      - $if: ${hasSharedMemory(svc)}
-        $then: ${it.filter(m, m.name != sharedMemory.name && m.mountPath != sharedMemory.mountPath) + [sharedMemory]}
-
-  mountPath(svc, mount):
-    $first:
-      - ${nonEmpty(mount.?mountPoint)}
-      - {$if: "${mount.?useAsCompilationCache.orValue(false) && backendOf(svc) == 'vllm'}", $then: /root/.cache/vllm}
-      - ${fail('volume mount ' + mount.name + ' needs a mountPoint; only the compilation cache of vLLM has a default')}
-
-  podVolumes(svc, volumes):
-    $let:
-      size: ${quantity(svc.?sharedMemory.?size.orValue(0))}
-      sharedMemory:
-        name: shared-memory
-        emptyDir: {medium: Memory, sizeLimit: "${size > quantity(0) ? size : quantity('8Gi')}"}
-    $pipe:
-      - - $splice: ${volumes}
-        - $for:
-            mount: ${svc.?volumeMounts}
-          name: ${mount.name}
-          persistentVolumeClaim: {claimName: "${mount.name}"}
-      - ${it.distinctBy(v, v.name)}
-      - $if: ${hasSharedMemory(svc)}
-        $then: ${it.filter(v, v.name != 'shared-memory') + [sharedMemory]}
-
-  # Pull secrets
-
-  pullSecretsFor(images):
-    - $for:
-        host: ${images.map(image, registryHost(image)).distinct()}
-        secret: ${registrySecrets.list(ns)}
-      $if: ${host in registriesOf(secret)}
-      name: ${secret.metadata.name}
-
-  # A Secret that cannot be read names no registry.
-  registriesOf(secret):
-    $let:
-      config: ${tryJSON(base64.decode(secret.?data[?'.dockerconfigjson'].orValue(''))).orValue({})}
-    $if: ${type(config) == map && type(config.?auths.orValue(null)) == map}
-    $then: ${config.auths.keys().map(address, registryHost(address))}
-    $else: []
-
-  registryHost(address): ${regex.replace(address, '^[^/]*://', '').split('/')[0]}
+  noQuantity(side, resource, amount): 'resources.${side}: ${resource} is "${amount}", which is no quantity'

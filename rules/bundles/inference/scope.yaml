@@ -1,5 +1,6 @@
 kind: Library
 description: Which optional APIs are in use, and which namespaces this installation serves.
+public: [features, restricted, leaseIsLive, outOfScope, featureOn]
 
 sources:
   groveAPI: {apiVersion: grove.io/*, kind: "*"}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,15 +23,16 @@ import (
 // cluster is a simulation that runs the bundle.
 type cluster struct {
 	*engine.Simulation
-	t      *testing.T
-	client dynamic.Interface
+	t       *testing.T
+	client  dynamic.Interface
+	onGrove bool
 }
 
 // newCluster starts the bundle on a cluster with the samples' namespace and roles, and the objects in files.
 func newCluster(t *testing.T, files ...string) *cluster {
 	t.Helper()
 	sim := engine.NewSimulation(engine.SimulationOptions{})
-	c := &cluster{sim, t, sim.Cluster("").Client("test")}
+	c := &cluster{Simulation: sim, t: t, client: sim.Cluster("").Client("test"), onGrove: slices.Equal(files, onGrove)}
 	t.Cleanup(c.Close)
 	for _, file := range append(files, "../../../examples/samples/inference/00-setup.yaml") {
 		text, err := os.ReadFile(file)

@@ -23,7 +23,7 @@ metadata:
 spec:
   selector: {matchLabels: {nvidia.com/selector: chat-frontend}}
   template:
-    spec: {containers: [{name: main, env: [{name: STALE, value: "1"}]}]}
+    spec: {containers: [{name: main, env: [{name: AS_IT_WAS, value: "1"}]}]}
 ---
 apiVersion: nvidia.com/v1alpha1
 kind: DynamoComponentDeployment

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -48,7 +47,7 @@ func only[T any](c *cluster, resource schema.GroupVersionResource) T {
 }
 
 // launch renders a worker on three nodes of four GPUs each, with the APIs in files.
-func launch(t *testing.T, files []string, backend, args string) (g group) {
+func launch(t *testing.T, files []string, backend, args string) group {
 	c := newCluster(t, files...)
 	c.apply(graphHead + fmt.Sprintf(`
 spec:
@@ -60,7 +59,12 @@ spec:
       envs: [{name: MINE, value: x}]
       extraPodSpec:
         mainContainer: {image: engine, command: [python3, -m, dynamo.%s], args: [%q, %s]}`, backend, awkward, args))
-	if slices.Equal(files, onGrove) {
+	return podsOf(c)
+}
+
+// podsOf returns those of the cluster's one multinode worker.
+func podsOf(c *cluster) (g group) {
+	if c.onGrove {
 		cliques := only[cliqueSet](c, cliqueSets).Spec.Template.Cliques
 		g.leader, g.follower = cliques[0].Spec.PodSpec, cliques[1].Spec.PodSpec
 	} else {
@@ -80,6 +84,9 @@ func lwsNode(t *testing.T, leader string) *node {
 	return newNode(t, map[string]string{"LWS_LEADER_ADDRESS": leader, "LWS_WORKER_INDEX": "2"})
 }
 
+// groveLeader is the address of the leader of a groveNode.
+const groveLeader = "g-0-w-ldr-0.svc.invalid"
+
 func groveNode(t *testing.T) *node {
 	return newNode(t, map[string]string{
 		"GROVE_PCSG_NAME": "g", "GROVE_PCSG_INDEX": "0", "GROVE_HEADLESS_SERVICE": "svc.invalid", "GROVE_PCLQ_POD_INDEX": "1",
@@ -87,18 +94,6 @@ func groveNode(t *testing.T) *node {
 }
 
 var words = strings.Fields
-
-func TestGroveFollowersWorkOutTheirRank(t *testing.T) {
-	for _, c := range []struct{ backend, args, want string }{
-		{"sglang", "--tp", "--dist-init-addr g-0-w-ldr-0.svc.invalid:29500 --nnodes 3 --node-rank 2"},
-		{"vllm", `--tensor-parallel-size, "12"`, "--master-addr g-0-w-ldr-0.svc.invalid --master-port 29500 --node-rank 2 --headless"},
-		{"vllm", `--tensor-parallel-size, "2", --data-parallel-size, "6"`, "--data-parallel-size-local 2 --data-parallel-start-rank 4"},
-	} {
-		n := groveNode(t)
-		n.run(launch(t, onGrove, c.backend, c.args).follower.Containers[0])
-		n.wantArgs("engine", []string{awkward}, words(c.want))
-	}
-}
 
 func TestElasticLeaderServesOnceRayListens(t *testing.T) {
 	leader := launch(t, onLWS, "vllm", "--enable-elastic-ep").leader.Containers[0]
@@ -204,11 +199,11 @@ func TestFollowerThatCannotAskTheAPIGoesByThePort(t *testing.T) {
 	}
 }
 
-// withMPI gives a node a key pair, and an mpirun that runs its last three arguments.
+// withMPI gives a node a key pair, and an mpirun that runs what follows its options.
 func withMPI(n *node) *node {
 	n.file("ssh-pk/private.key", "private")
 	n.file("ssh-pk/private.key.pub", "public")
-	n.standIn("bin/mpirun", `shift $(($# - 3)); exec "$@"`)
+	n.standIn("bin/mpirun", `until [ "$1" = bash ]; do shift; done; exec "$@"`)
 	n.standIn("bin/trtllm-llmapi-launch", `exec "$@"`)
 	return n
 }

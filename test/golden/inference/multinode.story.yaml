@@ -151,5 +151,19 @@ stories:
                     initContainers: null
                     containers:
                       - command: [sh, -c]
-                        args: [{$contains: [exec python3 -m dynamo.vllm, "--data-parallel-start-rank $(( 2 * $(LWS_WORKER_INDEX) )) "]}]
+                        args: [{$contains: [exec python3 -m dynamo.vllm, "--data-parallel-start-rank $(( 2 * LWS_WORKER_INDEX )) "]}]
                         env: {$has: {$exactly: {name: VLLM_NIXL_SIDE_CHANNEL_HOST, valueFrom: {fieldRef: {fieldPath: status.podIP}}}}}
+
+  - name: a graph whose name has a dot gets names that lead somewhere
+    given: [apis/lws.yaml, apis/volcano.yaml, apis/istio.yaml, apis/pool.yaml, *keys]
+    params: {virtualServiceGateway: mesh/public}
+    steps:
+      - apply: {$file: *big, metadata: {name: llama-3.1}, spec: {services: {Picker: {componentType: epp, eppConfig: {config: {}}}}}}
+        expect:
+          Service/llama-3-1-frontend: {}
+          Service/llama-3-1-picker: {}
+          LeaderWorkerSet/llama-3-1-worker-*: {}
+          VirtualService: {spec: {http: [{route: [{destination: {host: llama-3-1-frontend}}]}]}}
+          InferencePool: {spec: {endpointPickerRef: {name: llama-3-1-picker}}}
+      - apply: apis/grove.yaml
+        expect: {PodCliqueSet/llama-3-1: {metadata: {labels: {nvidia.com/dynamo-graph-deployment-name: llama-3.1}}}}

@@ -175,3 +175,45 @@ stories:
           metadata: {name: d}
           spec: {componentType: worker, backendFramework: trtllm, extraPodSpec: {mainContainer: {args: [python3 -m dynamo.vllm]}}}
         outcomes: {DynamoComponentDeployment/d: {deployment: {message: {$contains: "runs vllm, but backendFramework is trtllm"}}}}
+
+  - name: a variable comes after those that it refers to, and the others keep their order
+    steps:
+      - apply:
+          <<: *component
+          spec:
+            dynamoNamespace: d
+            envs:
+              - {name: Z_ROOT, value: /models}
+              - {name: M_HUB, value: $(Z_ROOT)/hub}
+              - {name: A_CACHE, value: $(M_HUB)/$(POD_NAME)}
+              - {name: B_TEXT, value: $$(Z_ROOT) $(B_TEXT) $(UNKNOWN)}
+              - {name: ZZ_AFTER, value: $(Z_ROOT)}
+              - {name: Z_SECOND, value: $(POD_NAME)}
+              - {name: DYN_CIRCLE_1, value: $(DYN_CIRCLE_2)}
+              - {name: DYN_CIRCLE_2, value: $(DYN_CIRCLE_1)}
+        assert: >-
+          object('Deployment/c').spec.template.spec.containers[0].env.map(v, v.name).filter(name, !name.startsWith('DYN'))
+            == ['B_TEXT', 'CONTAINER_NAME', 'POD_NAME', 'POD_NAMESPACE', 'POD_UID', 'Z_ROOT', 'M_HUB', 'A_CACHE', 'ZZ_AFTER', 'Z_SECOND']
+
+  - name: DYN_DEPLOYMENT_CONFIG sets resources, missing replicas and the frontend's port
+    given:
+      - apiVersion: nvidia.com/v1alpha1
+        kind: DynamoGraphDeployment
+        metadata: {name: g}
+        spec:
+          envs:
+            - name: DYN_DEPLOYMENT_CONFIG
+              value: '{"W": {"ServiceArgs": {"workers": 3, "resources": {"cpu": "2", "gpu": "1"}}}, "FrontEnd": {}}'
+          services:
+            Door: {componentType: frontend}
+            W: {componentType: worker, resources: {limits: {cpu: "8", memory: 1Gi}}}
+    steps:
+      - expect:
+          DynamoComponentDeployment/g-door: {spec: {envs: [{value: {$regex: '^\{"FrontEnd":\{"port":8000\},"W":'}}]}}
+          DynamoComponentDeployment/g-w-*:
+            spec: {replicas: 3, resources: {requests: {cpu: "2", gpu: "1"}, limits: {cpu: "2", gpu: "1", memory: 1Gi}}}
+      - patch: {DynamoGraphDeployment/g: {spec: {envs: [{name: DYN_DEPLOYMENT_CONFIG, value: "[]"}]}}}
+        expect: {DynamoGraphDeployment/g: {status: {state: failed, conditions: {$has: {message: {$contains: no JSON object}}}}}}
+      - name: on Grove it has no effect
+        apply: apis/grove.yaml
+        expect: {PodCliqueSet/g: {}}

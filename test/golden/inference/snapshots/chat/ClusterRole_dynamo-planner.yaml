@@ -7,7 +7,36 @@ rules:
   - nvidia.com
   resources:
   - dynamographdeployments
-  - dynamographdeploymentscalingadapters/scale
+  - dynamocomponentdeployments
   verbs:
   - get
+  - list
+  - create
+  - update
   - patch
+- apiGroups:
+  - nvidia.com
+  resources:
+  - dynamographdeploymentscalingadapters/scale
+  verbs:
+  - patch
+- apiGroups:
+  - nvidia.com
+  resources:
+  - dynamoworkermetadatas
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - update
+  - patch
+  - delete
+- apiGroups:
+  - discovery.k8s.io
+  resources:
+  - endpointslices
+  verbs:
+  - get
+  - list
+  - watch
