@@ -170,6 +170,8 @@ type Admission struct {
 	FailOpen               bool
 	Mutate, Validate, Warn *Tree
 	Serial                 *Tree
+	// DefaultOperations says that the author has left Operations open.
+	DefaultOperations bool
 }
 
 // Sink is where exported records go.

@@ -101,6 +101,7 @@ func (l *linter) run() {
 		l.Tree(a.Validate, problemsShape)
 		l.Tree(a.Warn, problemsShape)
 		l.Tree(a.Serial, boolShape)
+		l.blindSpots(a)
 	}
 	l.Report(func(at Pos, message string, warning bool) {
 		if warning {
