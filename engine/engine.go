@@ -78,7 +78,7 @@ func New(config *rest.Config, o Options) (*Engine, error) {
 		Clock: clock.RealClock{}, Log: o.Log, Constants: constants(o), Immediate: o.Rollout == Immediate, Deadline: o.RolloutDeadline,
 	})
 	if o.Metrics != nil {
-		o.Metrics.MustRegister(e.director)
+		o.Metrics.MustRegister(e.director, e.webhook)
 	}
 	e.loader = &loader{options: o, constants: constants(o), metrics: metrics, controller: e.controller, director: e.director}
 	return e, e.loader.checkPaths()
@@ -95,14 +95,24 @@ func (e *Engine) Run(ctx context.Context) error {
 		return nil
 	}
 	defer e.director.Close()
+	if e.options.LeaderElect {
+		e.webhook.Join(ownIP(ctx, e.config.Host))
+	}
 	e.loader.reload(ctx)
 	e.starting.Store(nil)
 
 	group, ctx := errgroup.WithContext(ctx)
 	// The passes that finish during a stop may need admission, and must keep the Lease.
 	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
-	working, stopWorking := context.WithCancelCause(ctx)
+	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopWorking(nil)
+	group.Go(func() error {
+		// Admission reads the controller's caches, so it is handed over before that stops.
+		<-ctx.Done()
+		e.webhook.Drain(working)
+		stopWorking(nil)
+		return nil
+	})
 	if e.options.LeaderElect {
 		group.Go(func() error { return e.elect(serving, func() { stopWorking(controller.ErrAbandon) }) })
 	} else {
@@ -129,7 +139,10 @@ func (e *Engine) Run(ctx context.Context) error {
 }
 
 // lead starts what only one replica does.
-func (e *Engine) lead() { e.director.Lead() }
+func (e *Engine) lead() {
+	e.webhook.Lead(e.lease.isHeld)
+	e.director.Lead()
+}
 
 // discoveryPeriod is how often the cluster is asked for CRDs that have come or gone. Asking costs next to nothing while none has.
 const discoveryPeriod = time.Second
@@ -180,6 +193,9 @@ func (e *Engine) Healthy() error { return e.controller.Healthy() }
 // Ready is nil once the bundles are loaded, their caches have synced or missed
 // their deadline, and admission and conversion are in force. Until then it says what is awaited.
 func (e *Engine) Ready() error {
+	if e.webhook.Draining() {
+		return errors.New("this replica is stopping")
+	}
 	if e.ready.Load() {
 		return nil
 	}

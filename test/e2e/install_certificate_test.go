@@ -5,6 +5,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,7 +53,7 @@ func TestAMountedCertificateIsReplacedWithNoFailedRequest(t *testing.T) {
 	admitUntilTrusted(first)
 	admitUntilTrusted(issue())
 	for _, write := range plane.Requests(t, r.user).Writes() {
-		if write.Resource == "secrets" {
+		if write.Resource == "secrets" && strings.Contains(write.URI, r.user+"-webhook") {
 			t.Errorf("operon made a certificate of its own: %v", write)
 		}
 	}

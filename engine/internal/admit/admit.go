@@ -5,200 +5,206 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/clock"
-	"k8s.io/utils/ptr"
 
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/watch"
+	"github.com/operon-dev/operon/engine/internal/webhook"
 	"github.com/operon-dev/operon/engine/internal/world"
 	"github.com/operon-dev/operon/rules"
 )
 
 // Reviewer answers for one Admission of one binding.
 type Reviewer struct {
-	*rules.Admission
-	Binding *world.Binding
-	Clock   clock.PassiveClock
-	// Admitted is shared by all versions of the bundle.
-	Admitted *Admitted
-	// Fault is told of an expression that fails.
-	Fault func(message string)
+	Admission *rules.Admission
+	Binding   *world.Binding
+	Clock     clock.PassiveClock
+	// Pending is shared by all admissions and revisions of the bundle.
+	Pending *Pending
+
+	// Fault is told of an expression that fails, and Reviewed of each request that has been decided.
+	Fault    func(message string)
+	Reviewed func(mutating, allowed bool, took time.Duration)
 }
 
-// review is one request.
+// A review is one look at one request.
 type review struct {
-	*Reviewer
-	request *admissionv1.AdmissionRequest
-	self    map[string]any
-	reads   *world.Reads
-	eval    *plan.Evaluation
+	reviewer *Reviewer
+	request  *webhook.Request
+	mutating bool
+	change   change
+	reads    *world.Reads
+	eval     *plan.Evaluation
 }
 
-type response = admissionv1.AdmissionResponse
+// hookFunc returns the Review of a hook that has this Via.
+func (r *Reviewer) hookFunc(via string, mutating bool) func(context.Context, *webhook.Request) webhook.Verdict {
+	selector, _ := labels.Parse(r.Admission.Watch.Labels) // the loader has checked it
+	return func(ctx context.Context, request *webhook.Request) webhook.Verdict {
+		began := time.Now()
+		reader := watch.NewReader(func() {})
+		defer reader.Close()
+		v := &review{reviewer: r, request: request, mutating: mutating, reads: r.Binding.Reads(ctx, reader, nil, r.Clock.Now())}
+		v.reads.Unrecorded()
 
-// Review mutates or validates.
-func (r *Reviewer) Review(ctx context.Context, request *admissionv1.AdmissionRequest, mutating bool) *response {
-	self, selfErr := decode(request.Object, request.Namespace, request.Kind.Kind)
-	old, oldErr := decode(request.OldObject, request.Namespace, request.Kind.Kind)
-	if request.Operation == admissionv1.Delete {
-		self = old
-	}
-	if err := errors.Join(selfErr, oldErr); err != nil || self == nil {
-		return refuse(http.StatusBadRequest, metav1.StatusReasonBadRequest, "the request has no readable object")
-	}
-	if request.Operation == admissionv1.Update && onlyFinalizersDiffer(self, old) {
-		return &response{Allowed: true}
-	}
-
-	reader := watch.NewReader(func() {})
-	defer reader.Close()
-	v := &review{Reviewer: r, request: request, self: self, reads: r.Binding.Reads(ctx, reader, nil, r.Clock.Now())}
-	v.reads.Unrecorded()
-	v.eval = plan.New(r.Binding.Bundle, v.reads, &r.Subject, self)
-	v.eval.Set("oldObject", old)
-	v.eval.SetValue("operation", strings.ToLower(string(request.Operation)))
-	v.eval.SetValue("request", map[string]any{
-		"namespace": request.Namespace, "name": request.Name, "dryRun": ptr.Deref(request.DryRun, false),
-		"userInfo": map[string]any{"username": request.UserInfo.Username, "uid": request.UserInfo.UID, "groups": request.UserInfo.Groups},
-	})
-
-	answer := &response{Allowed: true}
-	filter, err := v.eval.Excluded()
-	switch {
-	case filter != nil:
-	case mutating:
-		answer, err = v.mutate(ctx)
-	default:
-		answer, err = v.validate()
-	}
-	if err != nil {
-		answer = v.failed(err)
-	}
-	if !answer.Allowed {
-		r.Admitted.forget(object.Text(self, "metadata", "annotations", object.AdmissionAnnotation))
-	}
-	return answer
-}
-
-func decode(raw runtime.RawExtension, namespace, kind string) (data map[string]any, err error) {
-	if len(raw.Raw) == 0 {
-		return nil, nil
-	}
-	if err := utiljson.Unmarshal(raw.Raw, &data); err != nil || data == nil {
-		return nil, err
-	}
-	object.Set(data, nil, "metadata", "managedFields")
-	// A request about a Namespace names it as its namespace too.
-	if namespace != "" && kind != "Namespace" {
-		object.Set(data, namespace, "metadata", "namespace")
-	}
-	return data, nil
-}
-
-func onlyFinalizersDiffer(a, b map[string]any) bool {
-	patch := object.Diff(a, b)
-	metadata := object.Map(patch, "metadata")
-	_, differ := metadata["finalizers"]
-	delete(metadata, "finalizers")
-	delete(metadata, "resourceVersion")
-	return differ && len(patch) == 1 && len(metadata) == 0
-}
-
-func (v *review) mutate(ctx context.Context) (*response, error) {
-	serial := false
-	if v.Serial != nil {
-		var err error
-		if serial, err = v.eval.Holds(v.Serial); err != nil {
-			return nil, err
-		}
-	}
-	id := object.Text(v.self, "metadata", "annotations", object.AdmissionAnnotation)
-	if serial {
-		burst, err := v.Admitted.enter(ctx, v.Clock.Now)
+		verdict, err := v.decide(ctx, via, selector)
 		if err != nil {
-			return nil, err
+			verdict = v.failed(err)
 		}
-		defer v.Admitted.leave()
-		v.reads.Admitted, v.reads.Lists = burst.others(id), burst.lists
-	}
-
-	after, err := v.eval.Mutate(v.Admission)
-	if err != nil || object.Equal(v.self, after) {
-		return &response{Allowed: true}, err
-	}
-	if serial {
-		after = withAnnotation(after, object.AdmissionAnnotation, string(v.request.UID))
-		if !ptr.Deref(v.request.DryRun, false) {
-			v.Admitted.add(after, v.Clock.Now())
+		if verdict.Refusal != nil {
+			r.Pending.refuse(v.change, !mutating)
 		}
+		if !verdict.ForLeader && !request.Repeated {
+			r.Reviewed(mutating, verdict.Refusal == nil, time.Since(began))
+		}
+		return verdict
 	}
-	patch, err := jsonPatch(v.self, after)
-	return &response{Allowed: true, Patch: patch, PatchType: ptr.To(admissionv1.PatchTypeJSONPatch)}, err
 }
 
-// withAnnotation copies what it changes, since the result of edits shares parts with their input.
-func withAnnotation(data map[string]any, key, value string) map[string]any {
-	data = maps.Clone(data)
-	metadata := maps.Clone(object.Map(data, "metadata"))
-	if data["metadata"] = metadata; metadata["annotations"] != nil {
-		metadata["annotations"] = maps.Clone(object.Map(metadata, "annotations"))
+func (v *review) decide(ctx context.Context, via string, selector labels.Selector) (webhook.Verdict, error) {
+	var err error
+	v.change, err = v.changeOf(via)
+	v.eval = v.evaluation(v.change.self)
+	if err != nil || !v.change.concerns(v.reviewer.Admission.Watch.Name, selector) {
+		return webhook.Verdict{}, err
 	}
-	object.Set(data, value, "metadata", "annotations", key)
-	return data
+	filter, err := v.eval.Excluded()
+	if err != nil || filter != nil {
+		return webhook.Verdict{}, err
+	}
+	if condition := v.reviewer.Admission.Serial; condition != nil {
+		serial, err := v.eval.Holds(condition)
+		if err != nil {
+			return webhook.Verdict{}, err
+		}
+		if serial {
+			return v.decideInTurn(ctx)
+		}
+	}
+	if !v.mutating {
+		return v.validate()
+	}
+	after, err := v.mutate()
+	if err != nil || after == nil {
+		return webhook.Verdict{}, err
+	}
+	return webhook.Verdict{Object: v.change.asRequested(after), Once: v.mayBeRepeated(via) && !v.isStable(after)}, nil
 }
 
-func (v *review) validate() (*response, error) {
-	problems, err := v.eval.Problems(v.Validate)
-	if err != nil {
+// evaluation begins one in which the request's object is self.
+func (v *review) evaluation(self map[string]any) *plan.Evaluation {
+	eval := plan.New(v.reviewer.Binding.Bundle, v.reads, &v.reviewer.Admission.Subject, self)
+	if v.change.asCreation {
+		eval.Set("oldObject", nil)
+		eval.SetValue("operation", "create")
+	} else {
+		eval.Set("oldObject", v.change.old)
+		eval.SetValue("operation", strings.ToLower(string(v.change.operation)))
+	}
+	user := v.request.User
+	eval.SetValue("request", map[string]any{
+		"namespace": v.request.Namespace,
+		"name":      v.change.name,
+		"dryRun":    v.change.dryRun,
+		"userInfo":  map[string]any{"username": user.Username, "uid": user.UID, "groups": user.Groups},
+	})
+	return eval
+}
+
+// mutate returns the object after the edits, or nil if it stays as it is.
+func (v *review) mutate() (map[string]any, error) {
+	after, err := v.eval.Mutate(v.reviewer.Admission)
+	// A deletion stores nothing, and a patch would fail it. Its edits can only refuse.
+	if err != nil || v.change.operation == admissionv1.Delete || object.Equal(v.change.self, after) {
 		return nil, err
 	}
-	answer := &response{Allowed: true}
-	if len(problems) > 0 {
-		details := &metav1.StatusDetails{Group: v.request.Kind.Group, Kind: v.request.Kind.Kind, Name: object.Text(v.self, "metadata", "name")}
-		var lines []string
-		for _, p := range problems {
-			lines = append(lines, p.String())
-			details.Causes = append(details.Causes, metav1.StatusCause{Type: metav1.CauseTypeFieldValueInvalid, Field: p.Field, Message: p.Message})
-		}
-		answer = refuse(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, strings.Join(lines, "; "))
-		answer.Result.Details = details
+	return after, nil
+}
+
+func (v *review) mayBeRepeated(via string) bool { return via == "" && !v.request.Repeated }
+
+// isStable reports whether the edits leave their own result alone, and do not refuse it.
+func (v *review) isStable(after map[string]any) bool {
+	again, err := v.evaluation(after).Mutate(v.reviewer.Admission)
+	return err == nil && object.Equal(after, again)
+}
+
+func (v *review) validate() (webhook.Verdict, error) {
+	problems, err := v.problems(v.reviewer.Admission.Validate)
+	if err != nil {
+		return webhook.Verdict{}, err
 	}
-	warnings, err := v.eval.Problems(v.Warn)
+	var verdict webhook.Verdict
+	if len(problems) > 0 {
+		verdict = v.invalid(problems)
+	}
+	warnings, err := v.problems(v.reviewer.Admission.Warn)
 	if err != nil {
 		warnings = []plan.Problem{{Message: v.fault(err)}} // a broken warning refuses nothing
 	}
 	for _, w := range warnings {
-		answer.Warnings = append(answer.Warnings, w.String())
+		verdict.Warnings = append(verdict.Warnings, w.String())
 	}
-	return answer, nil
+	return verdict, nil
 }
 
-func (v *review) failed(err error) *response {
+// problems evaluates validate or warn, with no secret in the result.
+func (v *review) problems(tree *rules.Tree) ([]plan.Problem, error) {
+	problems, err := v.eval.Problems(tree)
+	if err != nil {
+		return nil, err
+	}
+	if v.change.asCreation && len(problems) > 0 {
+		// The admission has not asked for updates, so only what this one adds can be held against it.
+		earlier, _ := v.evaluation(v.change.old).Problems(tree) // if that fails, nothing is excused
+		for _, p := range earlier {
+			if i := slices.Index(problems, p); i >= 0 {
+				problems = slices.Delete(problems, i, i+1)
+			}
+		}
+	}
+	for i, p := range problems {
+		problems[i] = plan.Problem{Field: v.eval.Redact(p.Field), Message: v.eval.Redact(strings.TrimSpace(p.Message))}
+	}
+	return problems, nil
+}
+
+func (v *review) invalid(problems []plan.Problem) webhook.Verdict {
+	ref := object.RefOf(v.change.self, object.Cluster{})
+	details := &metav1.StatusDetails{Group: ref.Group(), Kind: ref.Kind, Name: ref.Name}
+	var lines []string
+	for _, p := range problems {
+		lines = append(lines, p.String())
+		details.Causes = append(details.Causes, metav1.StatusCause{Type: metav1.CauseTypeFieldValueInvalid, Field: p.Field, Message: p.Message})
+	}
+	verdict := webhook.Refuse(http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, strings.Join(lines, "; "))
+	verdict.Refusal.Details = details
+	return verdict
+}
+
+func (v *review) failed(err error) webhook.Verdict {
 	if _, deliberate := errors.AsType[*rules.Refusal](err); deliberate {
-		return refuse(http.StatusForbidden, metav1.StatusReasonForbidden, v.eval.Message(err))
+		return webhook.Refuse(http.StatusForbidden, metav1.StatusReasonForbidden, v.eval.Message(err))
 	}
 	message := v.fault(err)
-	if v.FailOpen {
-		return &response{Allowed: true, Warnings: []string{message}}
+	if v.reviewer.Admission.FailOpen {
+		return webhook.Verdict{Warnings: []string{message}}
 	}
-	return refuse(http.StatusInternalServerError, metav1.StatusReasonInternalError, message)
+	return webhook.Refuse(http.StatusInternalServerError, metav1.StatusReasonInternalError, message)
 }
 
 func (v *review) fault(err error) string {
-	message := fmt.Sprintf("admission %q of bundle %q: %s", v.Name, v.Binding.Bundle.Name, v.eval.Message(err))
-	v.Fault(message)
+	r := v.reviewer
+	message := fmt.Sprintf("admission %q of bundle %q: %s", r.Admission.Name, r.Binding.Bundle.Name, v.eval.Message(err))
+	r.Fault(message)
 	return message
-}
-
-func refuse(code int32, reason metav1.StatusReason, message string) *response {
-	return &response{Result: &metav1.Status{Status: metav1.StatusFailure, Code: code, Reason: reason, Message: message}}
 }

@@ -1,11 +1,8 @@
 package controller
 
 import (
-	"context"
 	"slices"
 	"time"
-
-	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/operon-dev/operon/engine/internal/admit"
 	"github.com/operon-dev/operon/engine/internal/ledger"
@@ -50,26 +47,26 @@ func (b *bundle) prepareAdmission(of *revision.Revision, old *activation) admiss
 
 func (b *bundle) hooksOf(of *revision.Revision, spec *rules.Admission) []webhook.Hook {
 	metrics := b.config.Metrics
-	reviewer := &admit.Reviewer{Admission: spec, Binding: of.Binding, Clock: b.config.Clock, Admitted: b.admitted, Fault: func(message string) {
-		metrics.admissionErrors.WithLabelValues(b.name, spec.Name).Inc()
-		b.log.Warn(message)
-	}}
-	hooks := reviewer.Hooks()
-	for i, hook := range hooks {
-		hooks[i].Review = func(ctx context.Context, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
-			began := time.Now()
-			response := hook.Review(ctx, request)
-			metrics.reviewed(b.name, spec.Name, hook.Mutating, response.Allowed, time.Since(began))
-			return response
-		}
+	reviewer := &admit.Reviewer{
+		Admission: spec,
+		Binding:   of.Binding,
+		Clock:     b.config.Clock,
+		Pending:   b.pendingWrites,
+		Fault: func(message string) {
+			metrics.admissionErrors.WithLabelValues(b.name, spec.Name).Inc()
+			b.log.Warn(message)
+		},
+		Reviewed: func(mutating, allowed bool, took time.Duration) {
+			metrics.reviewed(b.name, spec.Name, mutating, allowed, took)
+		},
 	}
-	return hooks
+	return reviewer.Hooks()
 }
 
 // serveAdmission has an activation answer the bundle's requests.
 func (b *bundle) serveAdmission(a *activation) {
 	for _, c := range a.admission.serial {
-		a.admission.unwatch = append(a.admission.unwatch, c.Handle(b.admitted.Stored))
+		a.admission.unwatch = append(a.admission.unwatch, c.Handle(b.pendingWrites.Stored))
 	}
 	// An installation without admission has no rights to webhook configurations, and must not ask for them.
 	if len(a.stable.Bundle.Admissions) > 0 || slices.ContainsFunc(a.stable.Ledger, ledger.Webhooks.SameRule) {

@@ -18,12 +18,12 @@ import (
 // bundle is one name's succession of revisions. As a task it swaps in a new
 // activation whenever the assignment, the settings or discovery have changed.
 type bundle struct {
-	controller *Controller
-	config     *Config
-	name       string
-	log        *zap.Logger
-	admitted   *admit.Admitted
-	limits     *limits
+	controller    *Controller
+	config        *Config
+	name          string
+	log           *zap.Logger
+	pendingWrites *admit.Pending
+	limits        *limits
 
 	assigned atomic.Pointer[Assignment]
 	active   atomic.Pointer[activation]
@@ -46,7 +46,7 @@ type attempt struct {
 }
 
 func newBundle(c *Controller, name string) *bundle {
-	b := &bundle{controller: c, config: &c.config, name: name, log: c.config.Log.With(zap.String("bundle", name)), admitted: admit.NewAdmitted()}
+	b := &bundle{controller: c, config: &c.config, name: name, log: c.config.Log.With(zap.String("bundle", name)), pendingWrites: admit.NewPending()}
 	b.reader = watch.NewReader(b.wake)
 	b.book = &book{bundle: b}
 	b.limits = newLimits(b)

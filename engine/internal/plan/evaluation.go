@@ -114,8 +114,13 @@ func (e *Evaluation) Holds(t *rules.Tree) (bool, error) { return t.Holds(e.frame
 
 // Excluded returns the first filter that matches the object, or nil.
 func (e *Evaluation) Excluded() (*rules.Filter, error) {
+	name := object.Text(e.self, "metadata", "name")
+	namespace := object.Text(e.self, "metadata", "namespace")
+	if e.rule == nil && e.self["apiVersion"] == "v1" && e.self["kind"] == "Namespace" {
+		namespace = name // as it is to the API server, when that selects requests for a webhook
+	}
 	for i, f := range e.subject.Exclude {
-		if !globsMatch(f.Namespaces, object.Text(e.self, "metadata", "namespace")) || !globsMatch(f.Names, object.Text(e.self, "metadata", "name")) {
+		if !globsMatch(f.Namespaces, namespace) || !globsMatch(f.Names, name) {
 			continue
 		}
 		if selector, err := labels.Parse(f.Labels); err != nil || !selector.Matches(object.LabelsOf(e.self)) {

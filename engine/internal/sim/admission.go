@@ -27,7 +27,7 @@ const (
 type admitFunc func(context.Context, *admissionv1.AdmissionRequest, Phase) *admissionv1.AdmissionResponse
 
 // Admit has f review, in both phases, each create, update and delete that a
-// client asks of a main resource. A nil response allows the request. f may use
+// client asks of a main resource or its scale. A nil response allows the request. f may use
 // the cluster, and sees a request again if the object changes meanwhile; nil
 // removes it.
 func (c *Cluster) Admit(f func(ctx context.Context, req *admissionv1.AdmissionRequest, phase Phase) *admissionv1.AdmissionResponse) {
@@ -39,7 +39,7 @@ func (c *Cluster) Admit(f func(ctx context.Context, req *admissionv1.AdmissionRe
 // mutate returns obj as mutating admission leaves it.
 func (w *write) mutate(ctx context.Context, obj, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	mutated, err := w.admit(ctx, Mutating, obj, old)
-	if err != nil || mutated == obj {
+	if err != nil || mutated == obj || w.Subresource == "scale" {
 		return mutated, err
 	}
 	if err := w.checkTarget(mutated); err != nil {
@@ -51,7 +51,7 @@ func (w *write) mutate(ctx context.Context, obj, old *unstructured.Unstructured)
 // admit runs one phase of admission, and returns obj itself unless that changes it.
 // old is nil for a creation, obj for a deletion.
 func (r *call) admit(ctx context.Context, phase Phase, obj, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	if r.Subresource != "" {
+	if r.Subresource != "" && r.Subresource != "scale" {
 		return obj, nil
 	}
 	return r.inEachVersion(obj, old, func(r *call, obj, old *unstructured.Unstructured) (*unstructured.Unstructured, error) {
@@ -67,6 +67,10 @@ func (r *call) admit(ctx context.Context, phase Phase, obj, old *unstructured.Un
 		if err != nil {
 			return nil, apierrors.NewInternalError(fmt.Errorf("apply the admission webhook's patch: %w", err))
 		}
+		if r.Subresource == "scale" {
+			obj = obj.DeepCopy()
+			return obj, r.kind.scaleTo(obj, mutated)
+		}
 		mutated.Object = asWritten(mutated.Object, shown.Object, obj.Object).(map[string]any)
 		return mutated, nil
 	})
@@ -74,6 +78,9 @@ func (r *call) admit(ctx context.Context, phase Phase, obj, old *unstructured.Un
 
 // shown returns obj as admission sees it.
 func (r *call) shown(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if r.Subresource == "scale" {
+		return r.kind.scaleOf(obj), nil
+	}
 	if !r.kind.is(hasStruct) {
 		return obj, nil
 	}
@@ -128,6 +135,7 @@ func (r *call) admissionRequest(obj, old *unstructured.Unstructured) (req *admis
 		RequestKind:     &requestKind,
 		Resource:        resource,
 		RequestResource: new(metav1.GroupVersionResource(r.Resource)),
+		SubResource:     r.Subresource,
 		Namespace:       r.Namespace,
 		Name:            subject.GetName(),
 		Operation:       admissionv1.Update,

@@ -3,18 +3,13 @@ package webhook
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/operon-dev/operon/engine/internal/serve"
 )
-
-// resync is how often an object is read although its watch has reported nothing.
-const resync = 5 * time.Minute
 
 var configMaps = corev1.SchemeGroupVersion.WithResource("configmaps")
 
@@ -41,14 +36,13 @@ func Permissions(o Options, bundles []string) (cluster, own []rbacv1.PolicyRule)
 	return cluster, append(own, serve.Permissions(serve.Options(o))...)
 }
 
-// Remove deletes a bundle's configurations, if there are any. A Server that still has the bundle's hooks restores them.
+// Remove deletes a bundle's configurations, if there are any. A leader that still has the bundle's hooks restores them.
 func Remove(ctx context.Context, o Options, bundle string) error {
 	o = o.withDefaults()
-	name := o.configurationName(bundle)
 	var errs []error
 	for _, k := range kinds {
 		if err := o.configuration(k, bundle).Delete(ctx, ""); err != nil {
-			errs = append(errs, fmt.Errorf("delete %s/%s: %w", k.name, name, err))
+			errs = append(errs, o.about(k, bundle, err))
 		}
 	}
 	return errors.Join(errs...)

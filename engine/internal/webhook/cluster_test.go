@@ -8,7 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -34,7 +36,7 @@ type cluster struct {
 }
 
 func newCluster(t *testing.T) *cluster {
-	lists := map[schema.GroupVersionResource]string{{Version: "v1", Resource: "secrets"}: "SecretList"}
+	lists := map[schema.GroupVersionResource]string{{Version: "v1", Resource: "secrets"}: "SecretList", configMaps: "ConfigMapList"}
 	for _, k := range kinds {
 		lists[k.resource] = k.name + "List"
 	}
@@ -44,19 +46,18 @@ func newCluster(t *testing.T) *cluster {
 		if err := obj.UnmarshalJSON(a.(clienttesting.PatchAction).GetPatch()); err != nil {
 			return true, nil, err
 		}
+		if obj.GetLabels()[probeLabel] == "" {
+			return false, nil, nil
+		}
 		return true, obj, c.admit(obj)
 	})
 	return c
 }
 
-func (c *cluster) object(resource schema.GroupVersionResource, name string) *unstructured.Unstructured {
-	return c.Object(resource, "", name)
-}
-
 // entries are those of a bundle's configuration, the probe's last.
 func (c *cluster) entries(k kind, bundle string) []entry {
 	var config configuration
-	if obj := c.object(k.resource, "operon-"+bundle); obj != nil {
+	if obj := c.Object(k.resource, "", "operon-"+bundle); obj != nil {
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(obj.Object, &config); err != nil {
 			c.t.Error(err)
 		}
@@ -67,7 +68,7 @@ func (c *cluster) entries(k kind, bundle string) []entry {
 func (c *cluster) admit(probe *unstructured.Unstructured) error {
 	for _, k := range kinds {
 		entries := c.entries(k, probe.GetLabels()[probeLabel])
-		if len(entries) == 0 || c.deaf.Load() {
+		if !slices.ContainsFunc(entries, isProbe) || c.deaf.Load() {
 			continue
 		}
 		text, _ := probe.MarshalJSON()
@@ -96,18 +97,49 @@ func (c *cluster) call(e entry, object []byte) (*admissionv1.AdmissionResponse, 
 	client := http.Client{Transport: &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: roots, Time: c.Clock.Now}, DisableKeepAlives: true,
 	}}
+	if e.ClientConfig.URL == nil {
+		return nil, errors.New("no endpoints available for the Service")
+	}
 	reply, err := client.Post(*e.ClientConfig.URL, "application/json", bytes.NewReader(reviewOf(object)))
 	if err != nil {
 		return nil, err
 	}
 	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(reply.Body)
+		return nil, fmt.Errorf("%s: %s", reply.Status, text)
+	}
 	var review admissionv1.AdmissionReview
 	err = json.NewDecoder(reply.Body).Decode(&review)
 	return review.Response, err
 }
 
+const pod = `{"metadata":{"name":"a"}}`
+
+// wantAnswer checks that an entry refuses a Pod with a message, or for "" lets it pass.
+func (c *cluster) wantAnswer(e entry, refusal string) {
+	c.t.Helper()
+	response, err := c.call(e, []byte(pod))
+	if err != nil || response.Allowed != (refusal == "") || (!response.Allowed && response.Result.Message != refusal) {
+		c.t.Errorf("%s answers %v, %v; want the refusal %q", e.Name, response, err, refusal)
+	}
+}
+
+// hooks returns the ids of those that are registered for the bundle "web".
+func (c *cluster) hooks() (ids []string) {
+	for _, k := range kinds {
+		for _, e := range c.entries(k, "web") {
+			if r, isHook := parseRoute(pathOf(e)); isHook {
+				ids = append(ids, r.id())
+			}
+		}
+	}
+	return ids
+}
+
 func reviewOf(object []byte) []byte {
-	return fmt.Appendf(nil, `{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{"uid":"u1","object":%s}}`, object)
+	return fmt.Appendf(nil, `{"kind":"AdmissionReview","apiVersion":"admission.k8s.io/v1","request":{"uid":"u1","operation":"CREATE",`+
+		`"resource":{"version":"v1","resource":"pods"},"namespace":"shop","object":%s}}`, object)
 }
 
 type replica struct {
@@ -115,10 +147,35 @@ type replica struct {
 	stop func()
 }
 
-// start runs a Server that has the bundle "web".
+func always() bool { return true }
+
+// start runs the only replica, which has the bundle "web".
 func (c *cluster) start(o Options, hooks ...Hook) replica {
-	o.Client, o.Clock = c.FakeDynamicClient, c.Clock
+	return c.run(o, func(s *Server) { s.Lead(always) }, hooks)
+}
+
+// join runs one of several replicas, which does not lead yet.
+func (c *cluster) join(o Options, hooks ...Hook) replica {
+	r := c.run(o, func(s *Server) { s.Join("127.0.0.1") }, hooks)
+	c.Until("the replica to join", func() bool {
+		_, err := r.view()
+		return err == nil
+	})
+	return r
+}
+
+// at returns an entry as if the API server's connection led to this replica.
+func (r replica) at(e entry) entry {
+	endpoint, _, _ := r.listener.Endpoint()
+	e.ClientConfig.URL = new(fmt.Sprintf("https://127.0.0.1:%d%s", endpoint.Port, pathOf(e)))
+	return e
+}
+
+func (c *cluster) run(o Options, prepare func(*Server), hooks []Hook) replica {
+	o.Client = c.FakeDynamicClient
+	o.Clock = c.Clock
 	s := New(o)
+	prepare(s)
 	s.Set("web", hooks)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
@@ -146,10 +203,15 @@ func allow(name string, mutates bool) Hook {
 			Operations: []registration.OperationType{registration.Create, registration.Update},
 			Rule:       registration.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
 		}},
-		Review: func(context.Context, *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
-			return &admissionv1.AdmissionResponse{Allowed: true}
-		},
+		Review: func(context.Context, *Request) Verdict { return Verdict{} },
 	}
+}
+
+// refuse returns a validating hook that refuses with its own name.
+func refuse(name string) Hook {
+	h := allow(name, false)
+	h.Review = func(context.Context, *Request) Verdict { return Refuse(http.StatusForbidden, "", name) }
+	return h
 }
 
 func must(t testing.TB, err error) {

@@ -11,17 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 
 	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
-const (
-	digestAnnotation = "operon.dev/webhooks-hash"
-
-	// callTimeout is how long the API server waits for an answer.
-	callTimeout = 10 * time.Second
-)
+// callTimeout is how long the API server waits for an answer.
+const callTimeout = 10 * time.Second
 
 // A kind is one of the two kinds of webhook configuration.
 type kind struct {
@@ -60,54 +55,83 @@ oldObject.metadata.exists(k, !(k in ` + bookkeeping + `) && !(k in object.metada
 
 const bookkeeping = `['finalizers', 'generation', 'managedFields', 'resourceVersion']`
 
-func hookPath(bundle string, h Hook) string {
-	return "/hooks/" + slug(bundle) + "/" + kindOf(h).verb + "/" + slug(h.Name)
+// contents are the entries of a bundle's configurations, in the order of kinds. One without entries does not exist.
+type contents [len(kinds)][]entry
+
+// A draft works out contents. It spells out every default, so that what the API server stores has the same digest.
+type draft struct {
+	options  Options
+	bundle   string
+	endpoint serve.Endpoint
+	secret   string
+	live     *registered
 }
 
-// A content is what one configuration should hold. The zero content means no configuration.
-type content struct {
-	entries []entry
-	digest  string // of all entries
-	proof   string // what the probe's entry echoes: a digest of the others
-}
-
-// contentOf spells out every default, so that what the API server stores has the same digest.
-func (o Options) contentOf(k kind, bundle string, hooks []Hook, endpoint serve.Endpoint) content {
-	var entries []entry
-	for _, h := range hooks {
-		if kindOf(h) == k {
-			entries = append(entries, o.hookEntry(bundle, h, endpoint))
+func (d draft) contents(hooks []Hook) (all contents) {
+	for i, k := range kinds {
+		for _, h := range hooks {
+			if kindOf(h) == k {
+				all[i] = append(all[i], d.entriesOf(h, d.live.configurations[i].Webhooks)...)
+			}
+		}
+		if len(all[i]) > 0 {
+			all[i] = append(all[i], d.probeEntry(k, digest(all[i])))
 		}
 	}
-	if len(entries) == 0 {
-		return content{}
-	}
-	proof := digest(entries)
-	entries = append(entries, o.probeEntry(k, bundle, proof, endpoint))
-	return content{entries: entries, digest: digest(entries), proof: proof}
+	return all
 }
 
-func (o Options) hookEntry(bundle string, h Hook, endpoint serve.Endpoint) entry {
-	e := o.newEntry(kindOf(h), slug(h.Name)+"."+slug(bundle), hookPath(bundle, h), endpoint)
-	e.FailurePolicy = ptr.To(cmp.Or(h.FailurePolicy, registration.Fail))
+func (d draft) onlyProbe() contents {
+	return contents{{d.probeEntry(mutating, "reachable")}}
+}
+
+func (d draft) entriesOf(h Hook, live []entry) (entries []entry) {
+	if len(h.Rules) == 0 {
+		if i := slices.IndexFunc(live, func(e entry) bool { return e.Name == d.entryName(h.label()) }); i >= 0 {
+			h.Rules = live[i].Rules
+		}
+	}
+	hooks := []Hook{h}
+	if h.repeats() {
+		again, tidy := h.sequels()
+		hooks = append(hooks, again, tidy)
+	}
+	for _, h := range hooks {
+		if len(h.Rules) > 0 {
+			entries = append(entries, d.hookEntry(h))
+		}
+	}
+	return entries
+}
+
+func (d draft) hookEntry(h Hook) entry {
+	e := d.newEntry(kindOf(h), h.label(), newRoute(d.bundle, h, d.secret).path())
+	if h.FailOpen {
+		e.FailurePolicy = new(registration.Ignore)
+	}
+	if h.Via == viaAgain {
+		e.ReinvocationPolicy = new(registration.IfNeededReinvocationPolicy)
+	}
 	for _, rule := range h.Rules {
-		rule.Scope = cmp.Or(rule.Scope, ptr.To(registration.AllScopes))
+		rule.Scope = cmp.Or(rule.Scope, new(registration.AllScopes))
 		e.Rules = append(e.Rules, rule)
 	}
 	e.ObjectSelector = cmp.Or(h.ObjectSelector, &metav1.LabelSelector{})
 
-	exempt := append([]string{o.Namespace, metav1.NamespaceSystem}, h.ExemptNamespaces...)
-	e.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{namespaces(metav1.LabelSelectorOpNotIn, exempt)}
+	e.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{namespaces(metav1.LabelSelectorOpNotIn, h.exempt(d.options.Namespace))}
 	if len(h.Namespaces) > 0 {
 		e.NamespaceSelector.MatchExpressions = append(e.NamespaceSelector.MatchExpressions, namespaces(metav1.LabelSelectorOpIn, h.Namespaces))
 	}
 
+	e.MatchConditions = slices.Clone(h.Conditions)
 	if h.ObjectName != "" {
+		// In the deletion of a collection, only the old object has the name.
 		e.MatchConditions = append(e.MatchConditions, registration.MatchCondition{
-			Name: "object-name", Expression: "has(request.name) && request.name == " + strconv.Quote(h.ObjectName),
+			Name:       "object-name",
+			Expression: "(oldObject != null ? oldObject : object).metadata.?name.orValue('') == " + strconv.Quote(h.ObjectName),
 		})
 	}
-	if slices.ContainsFunc(h.Rules, coversUpdate) {
+	if h.Via != viaTidy && slices.ContainsFunc(h.Rules, coversUpdate) {
 		e.MatchConditions = append(e.MatchConditions, registration.MatchCondition{Name: "not-only-finalizers", Expression: notOnlyFinalizers})
 	}
 	return e
@@ -117,18 +141,21 @@ func coversUpdate(r registration.RuleWithOperations) bool {
 	return slices.Contains(r.Operations, registration.Update) || slices.Contains(r.Operations, registration.OperationAll)
 }
 
-func (o Options) newEntry(k kind, name, path string, endpoint serve.Endpoint) entry {
+func (d draft) entryName(label string) string { return label + "." + slug(d.bundle) + ".operon.dev" }
+
+func (d draft) newEntry(k kind, label, path string) entry {
 	e := entry{
-		Name:                    name + ".operon.dev",
-		ClientConfig:            endpoint.ClientConfig(path),
+		Name:                    d.entryName(label),
+		ClientConfig:            d.endpoint.ClientConfig(path),
 		NamespaceSelector:       &metav1.LabelSelector{},
-		MatchPolicy:             ptr.To(registration.Equivalent),
-		SideEffects:             ptr.To(registration.SideEffectClassNone),
-		TimeoutSeconds:          ptr.To(int32(callTimeout / time.Second)),
+		FailurePolicy:           new(registration.Fail),
+		MatchPolicy:             new(registration.Equivalent),
+		SideEffects:             new(registration.SideEffectClassNone),
+		TimeoutSeconds:          new(int32(callTimeout / time.Second)),
 		AdmissionReviewVersions: []string{"v1"},
 	}
 	if k == mutating {
-		e.ReinvocationPolicy = ptr.To(registration.NeverReinvocationPolicy)
+		e.ReinvocationPolicy = new(registration.NeverReinvocationPolicy)
 	}
 	return e
 }
@@ -139,7 +166,19 @@ func namespaces(op metav1.LabelSelectorOperator, names []string) metav1.LabelSel
 	}
 }
 
+// digest is "" for a configuration that is not to exist.
 func digest(entries []entry) string {
+	if len(entries) == 0 {
+		return ""
+	}
 	text, _ := json.Marshal(entries) // API types always encode
 	return hash(text)
+}
+
+// digestOf is "" for a configuration that does not exist.
+func digestOf(c *configuration) string {
+	if c.ResourceVersion != "" && len(c.Webhooks) == 0 {
+		return "empty"
+	}
+	return digest(c.Webhooks)
 }

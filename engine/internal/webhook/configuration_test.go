@@ -11,14 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
 func TestOwnAndSystemNamespacesAreAlwaysExempt(t *testing.T) {
 	h := allow("check", false)
 	h.Namespaces, h.ExemptNamespaces = []string{"a", "b", "ops", "kube-system"}, []string{"b"}
-	selector, err := metav1.LabelSelectorAsSelector(Options{Namespace: "ops"}.withDefaults().hookEntry("web", h, serve.Endpoint{}).NamespaceSelector)
+	selector, err := metav1.LabelSelectorAsSelector(draft{options: Options{Namespace: "ops"}}.hookEntry(h).NamespaceSelector)
 	must(t, err)
 	for namespace, want := range map[string]bool{"a": true, "b": false, "c": false, "ops": false, "kube-system": false} {
 		if got := selector.Matches(labels.Set{corev1.LabelMetadataName: namespace}); got != want {

@@ -3,6 +3,7 @@ package webhook
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -18,6 +19,11 @@ func (o Options) withDefaults() Options { return Options(serve.Options(o).WithDe
 
 func (o Options) configuration(k kind, bundle string) named.Object {
 	return named.Object{Client: o.Client, Resource: k.resource, Name: o.configurationName(bundle)}
+}
+
+// about names a configuration in an error.
+func (o Options) about(k kind, bundle string, err error) error {
+	return fmt.Errorf("%s/%s: %w", k.name, o.configurationName(bundle), err)
 }
 
 func (o Options) configurationName(bundle string) string {

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 
-	admissionv1 "k8s.io/api/admission/v1"
 	registration "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
 	"github.com/operon-dev/operon/engine/internal/named"
 	"github.com/operon-dev/operon/engine/internal/serve"
@@ -30,18 +29,17 @@ const (
 	probeLabel  = "operon.dev/probe"
 )
 
-func (o Options) probeEntry(k kind, bundle, proof string, endpoint serve.Endpoint) entry {
-	e := o.newEntry(k, "in-force.probe."+slug(bundle), probePrefix+k.verb+"/"+proof, endpoint)
-	e.FailurePolicy = ptr.To(registration.Fail) // so that the probe learns why a call failed
+func (d draft) probeEntry(k kind, proof string) entry {
+	e := d.newEntry(k, "in-force.probe", probePrefix+k.verb+"/"+proof)
 	e.Rules = []registration.RuleWithOperations{{
 		Operations: []registration.OperationType{registration.Create},
 		Rule: registration.Rule{
 			APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{configMaps.Resource},
-			Scope: ptr.To(registration.NamespacedScope),
+			Scope: new(registration.NamespacedScope),
 		},
 	}}
-	e.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{namespaces(metav1.LabelSelectorOpIn, []string{o.Namespace})}
-	e.ObjectSelector = &metav1.LabelSelector{MatchLabels: o.probeLabels(bundle)}
+	e.NamespaceSelector.MatchExpressions = []metav1.LabelSelectorRequirement{namespaces(metav1.LabelSelectorOpIn, []string{d.options.Namespace})}
+	e.ObjectSelector = &metav1.LabelSelector{MatchLabels: d.options.probeLabels(d.bundle)}
 	return e
 }
 
@@ -51,24 +49,40 @@ func (o Options) probeLabels(bundle string) map[string]string {
 	return map[string]string{serve.InstallationLabel: o.Name, probeLabel: slug(bundle)}
 }
 
-func answerProbe(urlPath string, request *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
-	proof := path.Base(urlPath)
-	if strings.HasPrefix(urlPath, probePrefix+mutating.verb+"/") {
-		patch := fmt.Sprintf(`[{"op":"add","path":"/data","value":{%q:%q}}]`, mutating.verb, proof)
-		return &admissionv1.AdmissionResponse{Allowed: true, Patch: []byte(patch)}
+func isProbe(e entry) bool { return strings.HasPrefix(pathOf(e), probePrefix) }
+
+// handleProbe answers anyone, since it only repeats what it is told.
+func handleProbe(w http.ResponseWriter, r *http.Request) {
+	c := readCall(w, r)
+	if c == nil {
+		return
+	}
+	proof := path.Base(c.path)
+	if strings.HasPrefix(c.path, probePrefix+mutating.verb+"/") {
+		c.reply(respond(c.raw.UID, map[string]any{}, Verdict{Object: map[string]any{"data": map[string]any{mutating.verb: proof}}}))
+		return
 	}
 	var probe struct{ Data map[string]string }
-	_ = json.Unmarshal(request.Object.Raw, &probe) // anything but our ConfigMap proves no mutation
-	return refusal(http.StatusPreconditionFailed, "Probe", probeVerdict(probe.Data[mutating.verb], proof))
+	_ = json.Unmarshal(c.raw.Object.Raw, &probe) // anything but our ConfigMap proves no mutation
+	c.reply(respond(c.raw.UID, nil, Refuse(http.StatusPreconditionFailed, "Probe", probeVerdict(probe.Data[mutating.verb], proof))))
+}
+
+// proofOf is "" for a configuration that has no probe.
+func proofOf(c configuration) string {
+	if i := slices.IndexFunc(c.Webhooks, isProbe); i >= 0 {
+		return path.Base(pathOf(c.Webhooks[i]))
+	}
+	return ""
 }
 
 func probeVerdict(mutated, validated string) string {
 	return fmt.Sprintf("probe answered (mutating %q, validating %q)", mutated, validated)
 }
 
-// probe returns nil if the API server calls us with the contents that have these proofs.
-// A proof is empty if the bundle has no such configuration.
-func (o Options) probe(ctx context.Context, bundle, mutated, validated string) error {
+// probe returns nil if the API server calls us as these configurations say.
+func (o Options) probe(ctx context.Context, bundle string, live *registered) error {
+	mutated := proofOf(live.configurations[0])
+	validated := proofOf(live.configurations[1])
 	probe := &corev1.ConfigMap{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"},
 		ObjectMeta: metav1.ObjectMeta{Labels: o.probeLabels(bundle)},

@@ -11,7 +11,6 @@ import (
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
-	admissionv1 "k8s.io/api/admission/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,7 +22,7 @@ import (
 
 var both = []Hook{allow("defaults", true), allow("check", false)}
 
-func TestReadyOnlyOnceTheAPIServerCalls(t *testing.T) {
+func TestHooksAreRegisteredOnlyOnceTheAPIServerCalls(t *testing.T) {
 	for name, hooks := range map[string][]Hook{"both": both, "mutating": both[:1], "validating": both[1:]} {
 		t.Run(name, func(t *testing.T) {
 			c := newCluster(t)
@@ -33,10 +32,15 @@ func TestReadyOnlyOnceTheAPIServerCalls(t *testing.T) {
 			if err := r.Ready(); err == nil || !strings.Contains(err.Error(), `"web"`) {
 				t.Fatalf("Ready() = %v before any call, want an error that names the bundle", err)
 			}
+			if got := c.hooks(); len(got) > 0 {
+				t.Fatalf("%q are registered, and would refuse every request", got)
+			}
 			c.deaf.Store(false)
 			c.ready(r)
-			if got := c.Writes("configurations"); got != len(hooks) {
-				t.Errorf("wrote %d configurations, want %d", got, len(hooks))
+			for _, h := range hooks {
+				if !slices.Contains(c.hooks(), h.id()) {
+					t.Errorf("%s is not among %q", h.id(), c.hooks())
+				}
 			}
 		})
 	}
@@ -45,32 +49,32 @@ func TestReadyOnlyOnceTheAPIServerCalls(t *testing.T) {
 func TestProbeRejectsOtherContent(t *testing.T) {
 	c := newCluster(t)
 	r := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...))
+	live := r.all()[0].registered.Load()
+	must(t, r.options.probe(t.Context(), "web", live))
 	endpoint, _, err := r.listener.Endpoint()
 	must(t, err)
-	m, v := r.o.contentOf(mutating, "web", both, endpoint).proof, r.o.contentOf(validating, "web", both, endpoint).proof
-	must(t, r.o.probe(t.Context(), "web", m, v))
-	for _, proofs := range [][2]string{{"other", v}, {m, "other"}, {"", v}, {m, ""}} {
-		if r.o.probe(t.Context(), "web", proofs[0], proofs[1]) == nil {
-			t.Errorf("the probe accepts %q while %q and %q are in force", proofs, m, v)
+	for i, k := range kinds {
+		for _, entries := range [][]entry{nil, {draft{endpoint: endpoint}.probeEntry(k, "other")}} {
+			other := *live
+			other.configurations[i].Webhooks = entries
+			if r.options.probe(t.Context(), "web", &other) == nil {
+				t.Errorf("the probe accepts a %s of %d entries that is not in force", k.name, len(entries))
+			}
 		}
 	}
 }
 
-func TestRestartWritesOnlyWhatDiffers(t *testing.T) {
-	c, url := newCluster(t), namedtest.FreeURL(t)
+func TestARestartWritesOnceAndRestIsQuiet(t *testing.T) {
+	c := newCluster(t)
+	url := namedtest.FreeURL(t)
 	c.ready(c.start(Options{URL: url}, both...)).stop()
-	for _, restart := range []struct {
-		url  string
-		want [3]int
-	}{{url, [3]int{0, 1, 0}}, {namedtest.FreeURL(t), [3]int{2, 1, 0}}} {
-		c.ClearActions()
-		r := c.ready(c.start(Options{URL: restart.url}, both...))
-		r.Set("web", slices.Clone(both))
-		c.Pass(time.Hour)
-		r.stop()
-		if got := [3]int{c.Writes("configurations"), c.Writes("configmaps"), c.Writes("secrets")}; got != restart.want {
-			t.Errorf("configuration, probe and Secret writes = %v, want %v", got, restart.want)
-		}
+	c.ClearActions()
+	r := c.ready(c.start(Options{URL: url}, both...))
+	r.Set("web", slices.Clone(both))
+	c.Pass(tokenLife / 2)
+	got := [3]int{c.Writes("configurations"), c.Writes("configmaps"), c.Writes("secrets")}
+	if want := [3]int{2, 1, 0}; got != want {
+		t.Errorf("configuration, probe and Secret writes = %v, want %v", got, want)
 	}
 }
 
@@ -83,45 +87,32 @@ func TestDeletedOrEditedConfigurationIsRestored(t *testing.T) {
 	must(t, c.Tracker().Delete(mutating.resource, "", "operon-web"))
 	c.Until("the deleted configuration", restored)
 
-	edited := c.object(mutating.resource, "operon-web")
+	edited := c.Object(mutating.resource, "", "operon-web")
 	edited.Object["webhooks"].([]any)[0].(map[string]any)["failurePolicy"] = "Ignore"
-	edited.SetAnnotations(map[string]string{digestAnnotation: want, "theirs": "kept"})
+	edited.SetAnnotations(map[string]string{"theirs": "kept"})
 	c.Stamp(edited)
 	must(t, c.Tracker().Update(mutating.resource, edited, ""))
 	c.Until("the edited configuration", restored)
-	if got := c.object(mutating.resource, "operon-web").GetAnnotations()["theirs"]; got != "kept" {
-		t.Errorf("another writer's annotation is %q, want it kept", got)
+	if got := c.Object(mutating.resource, "", "operon-web").GetAnnotations(); got["theirs"] != "kept" || got[aksOptOut] != "true" {
+		t.Errorf("the annotations are %v, want another writer's and the one that keeps AKS out", got)
 	}
-}
-
-func TestReplicasWithDifferentVersionsTakeTurnsSlowly(t *testing.T) {
-	c, url := newCluster(t), namedtest.FreeURL(t)
-	a := c.ready(c.start(Options{URL: url}, allow("old", true)))
-	b := c.ready(c.start(Options{URL: url, Addr: "127.0.0.1:0"}, allow("old", true)))
-	c.ClearActions()
-	b.Set("web", []Hook{allow("new", true)})
-	c.Pass(10 * time.Minute)
-	if got, most := c.Writes("configurations"), 1+int(10*time.Minute/peerGrace); got > most {
-		t.Errorf("%d writes in ten minutes, want at most %d", got, most)
-	}
-	a.Set("web", []Hook{allow("new", true)})
-	c.Until("agreement", func() bool { return c.entries(mutating, "web")[0].Name == "new.web.operon.dev" })
 }
 
 func TestRepairsSlowDownAndRecover(t *testing.T) {
-	var sl slot
+	var s slot
 	now := time.Now()
 	for i, want := range []time.Duration{0, 2 * time.Second, 4 * time.Second, 8 * time.Second} {
-		got := sl.holdOff(now, false)
+		got := s.holdOff(now)
 		if got != want {
 			t.Fatalf("repair %d waits %s, want %s", i, got, want)
 		}
-		if now = now.Add(got); got > 0 {
-			sl.holdOff(now, false)
+		now = now.Add(got)
+		if got > 0 {
+			s.holdOff(now)
 		}
 	}
 	now = now.Add(time.Hour)
-	if first, second := sl.holdOff(now, false), sl.holdOff(now, false); first != 0 || second != 2*time.Second {
+	if first, second := s.holdOff(now), s.holdOff(now); first != 0 || second != 2*time.Second {
 		t.Errorf("after a quiet hour, repairs wait %s and %s, want 0s and 2s", first, second)
 	}
 }
@@ -141,11 +132,24 @@ func TestOnlyASetWithoutHooksRemovesConfigurations(t *testing.T) {
 		t.Fatal("a bundle that was never Set lost a configuration")
 	}
 	for range 2 {
-		must(t, Remove(t.Context(), second.o, "broken"))
+		must(t, Remove(t.Context(), second.options, "broken"))
 	}
 	if c.entries(mutating, "broken") != nil || c.entries(validating, "broken") != nil {
 		t.Error("Remove left a configuration")
 	}
+}
+
+func TestAHookWhoseKindIsUnknownKeepsItsRules(t *testing.T) {
+	c := newCluster(t)
+	url := namedtest.FreeURL(t)
+	c.ready(c.start(Options{URL: url}, both[1])).stop()
+	unknown := refuse("check")
+	unknown.Rules = nil
+	c.ready(c.start(Options{URL: url}, unknown, Hook{Name: "never-registered"}))
+	if got := c.hooks(); !slices.Equal(got, []string{"validate/check"}) {
+		t.Fatalf("the hooks are %q, want the one that was registered", got)
+	}
+	c.wantAnswer(c.entries(validating, "web")[0], "check")
 }
 
 func TestWithoutHooksNothingIsNeeded(t *testing.T) {
@@ -165,7 +169,7 @@ func TestWithoutHooksNothingIsNeeded(t *testing.T) {
 		t.Errorf("requests %v and logs %v, want one request and no log", c.Actions(), logs.All())
 	}
 
-	s := New(r.o)
+	s := New(r.options)
 	s.Set("web", both)
 	if err := s.Run(t.Context()); err == nil {
 		t.Error("with hooks, Run ignores that its address is taken")
@@ -175,10 +179,13 @@ func TestWithoutHooksNothingIsNeeded(t *testing.T) {
 func TestStopFinishesRequestsInFlight(t *testing.T) {
 	c, url, slow := newCluster(t), namedtest.FreeURL(t), allow("slow", false)
 	entered, release := make(chan struct{}), make(chan struct{})
-	slow.Review = func(ctx context.Context, _ *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
+	slow.Review = func(ctx context.Context, _ *Request) Verdict {
 		close(entered)
 		<-release
-		return &admissionv1.AdmissionResponse{Allowed: ctx.Err() == nil}
+		if ctx.Err() != nil {
+			return Refuse(0, "", "cancelled")
+		}
+		return Verdict{}
 	}
 	r := c.ready(c.start(Options{URL: url}, slow))
 	go func() {
@@ -194,7 +201,7 @@ func TestStopFinishesRequestsInFlight(t *testing.T) {
 			time.Sleep(time.Millisecond)
 		}
 	}()
-	if response, err := c.call(c.entries(validating, "web")[0], []byte("{}")); err != nil || !response.Allowed {
+	if response, err := c.call(c.entries(validating, "web")[0], []byte(pod)); err != nil || !response.Allowed {
 		t.Errorf("the request got %v, %v; want it allowed", response, err)
 	}
 }
@@ -238,19 +245,15 @@ func nameIn(action clienttesting.Action) (name string) {
 	return name
 }
 
-func TestAForgottenBundleIsRefusedAndCanBeRemoved(t *testing.T) {
+func TestAReleasedBundleRefusesNothingAndLeavesNothing(t *testing.T) {
 	c := newCluster(t)
-	r := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, both...))
+	r := c.ready(c.start(Options{URL: namedtest.FreeURL(t)}, refuse("check")))
+	stale := c.entries(validating, "web")[0]
 	r.Forget("web")
-	if response, err := c.call(c.entries(mutating, "web")[0], []byte("{}")); err != nil || response.Allowed {
-		t.Errorf("a request of the forgotten bundle gave %v, %v; want a refusal", response, err)
-	}
+	c.wantAnswer(stale, "")
+	c.Until("no configuration", func() bool { return len(c.hooks()) == 0 })
+	c.wantAnswer(stale, "")
 
-	must(t, Remove(t.Context(), r.o, "web"))
-	c.Pass(time.Hour)
-	if c.entries(mutating, "web") != nil {
-		t.Error("the configuration was restored")
-	}
 	r.Set("web", both)
-	c.Until("the configuration of the bundle that is back", func() bool { return c.entries(mutating, "web") != nil })
+	c.Until("the configuration of the bundle that is back", func() bool { return slices.Contains(c.hooks(), "validate/check") })
 }

@@ -1,5 +1,5 @@
 // Package webhook answers admission requests, registers each bundle's hooks with the API server,
-// and proves that they are in force. Every replica runs a Server. It knows nothing of rules.
+// and proves that they are in force. Every replica answers, and the leader registers. It knows nothing of rules.
 package webhook
 
 import (
@@ -7,161 +7,317 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"net/http"
+	"os"
 	"slices"
+	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	admissionv1 "k8s.io/api/admission/v1"
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
+	"github.com/operon-dev/operon/engine/internal/replicas"
 	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
-// A Hook is one entry of a webhook configuration, and the function that answers it.
-type Hook struct {
-	// Name is unique among a bundle's mutating hooks, or among its validating ones.
-	Name           string
-	Mutating       bool
-	Rules          []admissionregistrationv1.RuleWithOperations
-	ObjectSelector *metav1.LabelSelector
-	// Namespaces confines the hook to these; empty means all.
-	Namespaces []string
-	// ExemptNamespaces adds to operon's own and kube-system, which are always exempt.
-	ExemptNamespaces []string
-	// ObjectName, if set, confines the hook to objects of this name.
-	ObjectName string
-	// FailurePolicy applies when operon is unreachable or Review panics; Fail by default.
-	FailurePolicy admissionregistrationv1.FailurePolicyType
-	// Review is called concurrently, and must have no side effects. The Server fills in the UID.
-	Review func(context.Context, *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse
-}
+const (
+	// A replica that is told to stop goes on answering for this long, if there is another to take over.
+	// Nodes learn only within some seconds that a pod has left a Service.
+	serviceDrain = 10 * time.Second
+	urlDrain     = 3 * time.Second
 
-// A Server serves and registers the hooks of any number of bundles.
+	// A write that is not stored after this long has likely been refused, and a stop waits so long for such writes to lapse.
+	overdue         = time.Second
+	overduePatience = 15 * time.Second
+
+	// fillingPoll is how often a hook is asked whether its caches have filled.
+	fillingPoll = 200 * time.Millisecond
+)
+
+// A Server answers and registers the hooks of any number of bundles.
 type Server struct {
-	o        Options
+	options  Options
 	listener *serve.Server
-	changed  signal // a bundle was Set
-	routines sync.WaitGroup
+	changed  signal // hooks, the other replicas or the leader
+	line     line
 
-	mu      sync.RWMutex // guards what follows
-	bundles map[string]*bundle
-	routes  map[string]Hook // by URL path
+	// These are set by Join. Without a roster, this replica is the only one.
+	roster *replicas.Roster
+	place  string
+	ip     string
+
+	holdsLease atomic.Pointer[func() bool] // nil until Lead
+	draining   atomic.Bool
+	resigned   atomic.Bool
+
+	mu      sync.RWMutex       // guards bundles, and the fields of each that say so
+	bundles map[string]*bundle // by slug
 }
 
-// A bundle's fields are guarded by Server.mu.
 type bundle struct {
-	changed signal // its hooks or the caBundle
-	hooks   []Hook
-	stop    context.CancelFunc // ends its registrar; nil until one runs
-	proven  bool               // the API server has been seen to call us
-	problem error              // why it is not proven
+	name       string
+	changed    signal
+	hooks      atomic.Pointer[[]Hook]
+	registered atomic.Pointer[registered] // nil until it has been read
+
+	reads   atomic.Int64  // how many reads have begun
+	reading chan struct{} // held during a read; guards readAt and readErr
+	readAt  time.Time
+	readErr error
+
+	// These are guarded by Server.mu.
+	started bool  // it has a registrar
+	problem error // why the API server has not been seen to call; nil once it has
 }
 
 // New returns a Server that does nothing until Run.
 func New(o Options) *Server {
-	return &Server{o: o.withDefaults(), listener: serve.New(serve.Options(o)), changed: newSignal(), bundles: map[string]*bundle{}, routes: map[string]Hook{}}
+	return &Server{
+		options:  o.withDefaults(),
+		listener: serve.New(serve.Options(o)),
+		changed:  newSignal(),
+		bundles:  map[string]*bundle{},
+	}
 }
 
 // Listener returns the HTTPS server, which Run runs, so that others can add routes to it.
 func (s *Server) Listener() *serve.Server { return s.listener }
 
-// Set replaces a bundle's hooks. The handlers change at once, and the configurations
-// follow in the background; with no hooks they are removed. The configurations of a
-// bundle that is never Set are left alone. The caller must not change hooks afterwards.
-func (s *Server) Set(name string, hooks []Hook) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	b := s.bundles[name]
-	if b == nil {
-		b = &bundle{changed: newSignal(), problem: errors.New("not registered yet")}
-		s.bundles[name] = b
+// Join makes this one of several replicas, which reach it at ip unless it listens on one address. It comes before Run.
+func (s *Server) Join(ip string) {
+	_, listen, _ := serve.Options(s.options).Addresses() // Run reports the error
+	s.ip = ip
+	if host, _, err := net.SplitHostPort(listen); err == nil && host != "" && !net.ParseIP(host).IsUnspecified() {
+		s.ip = host
 	}
-	for _, h := range b.hooks {
-		delete(s.routes, hookPath(name, h))
+	machine, _ := os.Hostname() // without it, a restart leaves an entry for the leader to drop
+	s.place = machine + " " + s.ip + " " + listen
+	s.roster = replicas.New(serve.Options(s.options), replicas.Replica{Place: s.place}, s.changed.send)
+}
+
+// Lead has this replica register hooks, and decide for all, whenever holdsLease is sure that no other does.
+func (s *Server) Lead(holdsLease func() bool) {
+	s.holdsLease.Store(&holdsLease)
+	if s.roster != nil {
+		s.roster.Lead(holdsLease)
 	}
-	b.hooks = hooks
-	for _, h := range hooks {
-		s.routes[hookPath(name, h)] = h
-	}
-	if len(hooks) > 0 {
-		s.listener.Handle("/hooks/", http.HandlerFunc(s.handle))
-		s.listener.Handle(probePrefix, http.HandlerFunc(s.handle))
-	}
-	b.changed.send()
 	s.changed.send()
 }
 
-// Forget makes it as if a bundle had never been Set: its requests are refused,
-// and its configurations stay as they are until Remove.
-func (s *Server) Forget(name string) {
+func (s *Server) leads() bool { return s.holdsLease.Load() != nil }
+
+func (s *Server) mayDecide(begun bool) bool {
+	return s.leads() && (begun || !s.resigned.Load()) && (*s.holdsLease.Load())()
+}
+
+func (s *Server) view() (replicas.View, error) {
+	if s.roster == nil {
+		return replicas.View{}, nil
+	}
+	return s.roster.View()
+}
+
+// Set replaces a bundle's hooks. They answer at once, and the configurations follow in the background; with no hooks
+// they are removed. Those of a bundle that is never Set are left alone. The caller must not change hooks afterwards.
+func (s *Server) Set(name string, hooks []Hook) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	b := s.bundles[name]
+	b := s.bundles[slug(name)]
 	if b == nil {
-		return
+		b = &bundle{name: name, changed: newSignal(), reading: make(chan struct{}, 1), problem: errors.New("it is not registered yet")}
+		s.bundles[slug(name)] = b
 	}
-	for _, h := range b.hooks {
-		delete(s.routes, hookPath(name, h))
+	b.hooks.Store(&hooks)
+	if len(hooks) > 0 {
+		s.listener.Handle(hookPrefix, http.TimeoutHandler(http.HandlerFunc(s.handleHook), lastMoment, "operon is overloaded"))
+		s.listener.Handle(probePrefix, http.HandlerFunc(handleProbe))
 	}
-	if delete(s.bundles, name); b.stop != nil {
-		b.stop()
+	s.changed.send()
+}
+
+// Forget is for a bundle that has been released. Its configurations are removed, and until then its requests pass.
+func (s *Server) Forget(name string) {
+	s.mu.RLock()
+	_, known := s.bundles[slug(name)]
+	s.mu.RUnlock()
+	if known {
+		s.Set(name, nil)
 	}
 }
 
-// Ready returns nil if the API server has been seen to call every bundle that has hooks.
-// Otherwise it says what is awaited.
-func (s *Server) Ready() error {
+func (s *Server) all() []*bundle {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	var bundles []*bundle
+	for _, key := range slices.Sorted(maps.Keys(s.bundles)) {
+		bundles = append(bundles, s.bundles[key])
+	}
+	return bundles
+}
+
+// unproven returns nil once the API server has been seen to call a bundle's hooks, or if it has none.
+func (s *Server) unproven(b *bundle) error {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(*b.hooks.Load()) == 0 {
+		return nil
+	}
+	return b.problem
+}
+
+// Ready returns nil if this replica should get requests. Otherwise it says what is awaited.
+func (s *Server) Ready() error {
 	var awaited []error
-	for _, name := range slices.Sorted(maps.Keys(s.bundles)) {
-		b := s.bundles[name]
-		if len(b.hooks) == 0 || b.proven {
-			continue
+	for _, b := range s.all() {
+		if err := s.awaited(b); err != nil {
+			awaited = append(awaited, fmt.Errorf("admission of bundle %q is not in force: %w", b.name, err))
 		}
-		problem := b.problem
-		if _, _, err := s.listener.Endpoint(); err != nil {
-			problem = err
-		}
-		awaited = append(awaited, fmt.Errorf("admission of bundle %q is not in force: %w", name, problem))
 	}
 	return errors.Join(awaited...)
+}
+
+func (s *Server) awaited(b *bundle) error {
+	problem := s.unproven(b)
+	if problem == nil {
+		return nil
+	}
+	endpoint, _, err := s.listener.Endpoint()
+	if err != nil {
+		return err
+	}
+	view, err := s.view()
+	if err != nil {
+		return err
+	}
+	live := b.registered.Load()
+	if s.options.URL != "" || live == nil {
+		return problem
+	}
+	// A Service has only ready pods, so none can wait for a call through it. The leader goes first, and
+	// registers hooks once its probe has been called. The others wait for that, if it can happen.
+	if s.leads() || (view.Leader != nil && view.Leader.Address == "") {
+		return nil
+	}
+	if len(live.routes) > 0 && live.trusts(endpoint.CABundle) {
+		return nil
+	}
+	return problem
+}
+
+// Draining reports whether Drain has begun to send callers elsewhere.
+func (s *Server) Draining() bool { return s.draining.Load() }
+
+// Drain prepares a stop, if another replica can take over. It returns once callers have had the time to move
+// there, and the next leader can see all that this one has decided. Hooks must work until then.
+func (s *Server) Drain(ctx context.Context) {
+	view, _ := s.view()
+	if _, _, err := s.listener.Endpoint(); err != nil || len(view.Others) == 0 {
+		return
+	}
+	s.options.Log.Info("handing admission over to the other replicas")
+	s.draining.Store(true)
+	s.listener.Drain()
+	pause := serviceDrain
+	if s.options.URL != "" {
+		pause = urlDrain
+	}
+	s.wait(ctx, pause)
+	// New requests wait from the resignation on. So that comes once no write is left that may never be stored.
+	patient, cancel := context.WithTimeout(ctx, overduePatience)
+	defer cancel()
+	s.awaitSettled(patient, overdue)
+	s.resigned.Store(true)
+	s.awaitSettled(ctx, 0)
+}
+
+func (s *Server) awaitSettled(ctx context.Context, age time.Duration) {
+	for s.anyHook(func(h Hook) bool { return h.Unsettled != nil && h.Unsettled(age) }) && ctx.Err() == nil {
+		s.wait(ctx, retryPause/4)
+	}
+}
+
+func (s *Server) anyHook(is func(Hook) bool) bool {
+	return slices.ContainsFunc(s.all(), func(b *bundle) bool { return slices.ContainsFunc(*b.hooks.Load(), is) })
+}
+
+func (s *Server) wait(ctx context.Context, d time.Duration) {
+	select {
+	case <-s.options.Clock.After(d):
+	case <-ctx.Done():
+	}
 }
 
 // Run works until ctx ends, and then finishes the requests in flight. It listens, and needs
 // a certificate, only once a bundle has hooks. It leaves the configurations in place.
 func (s *Server) Run(ctx context.Context) error {
+	var routines sync.WaitGroup
+	defer s.line.close()
+	defer routines.Wait()
 	ctx, cancel := context.WithCancel(ctx)
-	defer s.routines.Wait()
 	defer cancel()
 
 	stopped := make(chan error, 1)
-	s.routines.Go(func() { stopped <- s.listener.Run(ctx) })
+	routines.Go(func() { stopped <- s.listener.Run(ctx) })
+	if s.roster != nil {
+		// The requests in flight at a stop may still have to find the next leader.
+		listed, leave := context.WithCancel(context.WithoutCancel(ctx))
+		defer leave()
+		routines.Go(func() { s.roster.Run(listed) })
+	}
 	for {
-		_, renewed, _ := s.listener.Endpoint()
-		s.wakeRegistrars(ctx)
+		endpoint, renewed, _ := s.listener.Endpoint()
+		var poll <-chan time.Time
+		if s.anyHook(Hook.filling) {
+			poll = s.options.Clock.After(fillingPoll)
+		}
+		s.announce(endpoint)
+		s.wakeRegistrars(ctx, &routines)
 		select {
 		case <-s.changed:
 		case <-renewed:
+		case <-poll:
 		case err := <-stopped:
 			return err
 		}
 	}
 }
 
+// announce tells the other replicas what this one can answer.
+func (s *Server) announce(endpoint serve.Endpoint) {
+	if s.roster == nil || endpoint.CABundle == nil {
+		return
+	}
+	self := replicas.Replica{
+		Place:    s.place,
+		Address:  net.JoinHostPort(s.ip, strconv.Itoa(endpoint.Port)),
+		Host:     endpoint.Host,
+		CABundle: string(endpoint.CABundle),
+	}
+	for _, b := range s.all() {
+		for _, h := range *b.hooks.Load() {
+			if h.filling() {
+				continue
+			}
+			if self.Hooks == nil {
+				self.Hooks = map[string][]string{}
+			}
+			self.Hooks[b.name] = append(self.Hooks[b.name], h.id())
+		}
+	}
+	s.roster.Announce(self)
+}
+
 // wakeRegistrars has each bundle looked at again, and gives a new one its registrar.
-func (s *Server) wakeRegistrars(ctx context.Context) {
+func (s *Server) wakeRegistrars(ctx context.Context, routines *sync.WaitGroup) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for name, b := range s.bundles {
-		b.changed.send()
-		if b.stop == nil {
-			ctx, stop := context.WithCancel(ctx)
-			b.stop = stop
-			s.routines.Go(func() { newRegistrar(s, name, b).run(ctx) })
+	for _, b := range s.bundles {
+		if b.started {
+			b.changed.send()
+			continue
 		}
+		b.started = true
+		routines.Go(func() { newRegistrar(s, b).run(ctx) })
 	}
 }
 

@@ -32,10 +32,8 @@ func (noWorker) Progress()           {}
 
 // Reads is one pass's view of the clusters. It implements plan.World.
 type Reads struct {
-	// Admitted are objects that admission has just let in. Live sources list them until they are stored.
-	Admitted []*object.Object
-	// Lists, if set, answers a live list that was made before.
-	Lists Lists
+	// Serial is set for a decision that must see every earlier one.
+	Serial *Serial
 	// Trace, if set, is told of each read of a source.
 	Trace func(read string)
 	// Seen, if set, is given all that is read from caches.

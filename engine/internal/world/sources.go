@@ -75,6 +75,8 @@ func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, er
 		}
 		var part []*object.Object
 		switch {
+		case r.Serial.covers(key, l):
+			part, err = r.live(key, l)
 		case s.OnDemand:
 			part, err = r.cached(r.hold(narrow(key, l)), key, l)
 		case i < len(bound.caches):
@@ -152,19 +154,29 @@ func (r *Reads) live(key watch.Key, l plan.Lookup) (found []*object.Object, err 
 			found = append(found, o)
 		}
 	}
-	for _, o := range r.Admitted {
-		stored := func(s *object.Object) bool {
-			return s.Annotation(object.AdmissionAnnotation) == o.Annotation(object.AdmissionAnnotation)
-		}
-		if l.Cluster.IsHost() && o.GetAPIVersion() == key.Resource.APIVersion() && o.GetKind() == key.Resource.Kind && !slices.ContainsFunc(found, stored) {
-			found = append(found, o)
-		}
+	wanted := func(o *object.Object) bool {
+		return (l.Namespace == "" || o.GetNamespace() == l.Namespace) &&
+			(l.Name == "" || o.GetName() == l.Name) &&
+			(l.Field == "" || watch.FieldText(o.Object, l.Field) == l.Value) &&
+			selector.Matches(object.LabelsOf(o.Object)) && watch.MatchFields(fieldSelector, o.Object)
 	}
-	return slices.DeleteFunc(found, func(o *object.Object) bool {
-		return l.Namespace != "" && o.GetNamespace() != l.Namespace || l.Name != "" && o.GetName() != l.Name ||
-			l.Field != "" && watch.FieldText(o.Object, l.Field) != l.Value ||
-			!selector.Matches(object.LabelsOf(o.Object)) || !watch.MatchFields(fieldSelector, o.Object)
-	}), err
+	if r.Serial.covers(key, l) {
+		found = r.Serial.Amend(found, func(o *object.Object) bool { return r.Serial.Kind.Covers(o.GetAPIVersion(), o.GetKind()) && wanted(o) })
+	}
+	return slices.DeleteFunc(found, func(o *object.Object) bool { return !wanted(o) }), err
+}
+
+// Serial has Reads see one kind as it is about to be: from the server, even for a source with a cache, and with the writes that are on their way.
+type Serial struct {
+	Kind rules.Kind
+	// Lists answers a live list, of any kind, that was made before.
+	Lists Lists
+	// Amend brings the writes into a list. wanted tells the objects that belong in it.
+	Amend func(listed []*object.Object, wanted func(*object.Object) bool) []*object.Object
+}
+
+func (s *Serial) covers(key watch.Key, l plan.Lookup) bool {
+	return s != nil && l.Cluster.IsHost() && s.Kind.Covers(key.Resource.APIVersion(), key.Resource.Kind)
 }
 
 // Lists keeps live lists for Reads that run one after another.
@@ -177,7 +189,11 @@ type listing struct {
 
 func (r *Reads) list(key watch.Key, namespace string, selector labels.Selector) (found []*object.Object, err error) {
 	asked := listing{key, namespace, selector.String()}
-	if kept, ok := r.Lists[asked]; ok {
+	var lists Lists
+	if r.Serial != nil {
+		lists = r.Serial.Lists
+	}
+	if kept, ok := lists[asked]; ok {
 		return slices.Clone(kept), nil
 	}
 	err = r.Request(key.Cluster, func(ctx context.Context) error {
@@ -189,8 +205,8 @@ func (r *Reads) list(key watch.Key, namespace string, selector labels.Selector) 
 		for i := range list.Items {
 			found = append(found, object.New(&list.Items[i]))
 		}
-		if r.Lists != nil {
-			r.Lists[asked] = slices.Clone(found)
+		if lists != nil {
+			lists[asked] = slices.Clone(found)
 		}
 		return nil
 	})

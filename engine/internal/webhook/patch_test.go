@@ -1,4 +1,4 @@
-package admit
+package webhook
 
 import (
 	"encoding/json"

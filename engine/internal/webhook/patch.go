@@ -1,4 +1,4 @@
-package admit
+package webhook
 
 import (
 	"encoding/json"
@@ -47,10 +47,11 @@ func appendMapChanges(ops []operation, path string, before, after map[string]any
 	for _, key := range slices.Compact(keys) {
 		old, had := before[key]
 		value, has := after[key]
-		switch at := path + "/" + pointerEscapes.Replace(key); {
+		at := path + "/" + pointerEscapes.Replace(key)
+		switch {
 		case !has:
 			ops = append(ops, operation{Op: "remove", Path: at})
-		case !had || old == nil && value != nil:
+		case !had || (old == nil && value != nil):
 			ops = append(ops, operation{"add", at, value})
 		default:
 			ops = appendChanges(ops, at, old, value)
@@ -64,7 +65,8 @@ func appendListChanges(ops []operation, path string, before, after []any) []oper
 		ops = append(ops, operation{Op: "remove", Path: path + "/" + strconv.Itoa(i)})
 	}
 	for i, item := range after {
-		if at := path + "/" + strconv.Itoa(i); i < len(before) {
+		at := path + "/" + strconv.Itoa(i)
+		if i < len(before) {
 			ops = appendChanges(ops, at, before[i], item)
 		} else {
 			ops = append(ops, operation{"add", at, item})
