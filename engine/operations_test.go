@@ -125,8 +125,7 @@ steps:
   - {name: one, sink: optional, export: [{to: one}]}`)
 	f.put("App/a", "")
 	f.put("ConfigMap/enabled", "")
-	f.put("App/b", "")
-	want := "[{test out map[to:all]} {test out map[to:all]} {test optional map[to:all]} {test optional map[to:one]}]"
+	want := "[{test out map[to:all]} {test optional map[to:all]} {test optional map[to:one]}]"
 	if got := fmt.Sprint(f.Records()); got != want {
 		t.Errorf("the records are %s, want %s", got, want)
 	}

@@ -52,6 +52,13 @@ func TestLanguageExamplesLoadAndLint(t *testing.T) {
 	}
 }
 
+func TestExportsExampleLoadsAndLints(t *testing.T) {
+	folder := rules.Folder{Files: map[string][]byte{"exports.md": []byte(docExamples(t, "exports.md")[0])}}
+	for _, f := range folder.Lint(rules.Options{}, nil) {
+		t.Errorf("%s\n\t%s", f.Message, f.Pos.Text())
+	}
+}
+
 // docHost supplies variables only.
 type docHost map[string]any
 

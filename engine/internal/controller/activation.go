@@ -160,9 +160,7 @@ func (b *bundle) start(a, old *activation) {
 		old = &activation{}
 	}
 	b.serveAdmission(a)
-	for _, s := range a.sinks {
-		s.start()
-	}
+	b.startSinks(a, old)
 	for key, r := range old.runners {
 		if a.runners[key] == nil {
 			r.stop()

@@ -24,6 +24,7 @@ type bundle struct {
 	log           *zap.Logger
 	pendingWrites *admit.Pending
 	limits        *limits
+	demands       demands
 
 	assigned atomic.Pointer[Assignment]
 	active   atomic.Pointer[activation]

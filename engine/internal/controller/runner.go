@@ -114,6 +114,11 @@ func (r *runner) update(old, next versions, reassigned bool) {
 	if !r.key.observes && (retargeted || reassigned) {
 		r.queue.AddBacklog(sweep{r})
 	}
+	r.visitAll()
+}
+
+// visitAll has every object that the runner knows visited, after fresh events.
+func (r *runner) visitAll() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for t := range r.objects {

@@ -3,127 +3,126 @@ package controller
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
-	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/sink"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/rules"
 )
 
-// activeSink is a sink's settings in one activation. The delivery, with its buffer, outlives it.
+// activeSink is a sink in one activation. Its delivery, with the buffer, outlives it.
 type activeSink struct {
-	config sink.Config
-	*delivery
+	spec     *rules.Sink
+	config   sink.Config
+	delivery *delivery
+	// evaluation begins an evaluation of the trees that are worked out during delivery.
+	evaluation func() *plan.Evaluation
 }
 
-// delivery opens its sink with the first record.
+// delivery is one sink across activations. It opens the sink with the first record.
 type delivery struct {
 	log *zap.Logger
 
-	mu     sync.Mutex
+	// The numbers of the latest demands for everything and for a snapshot, and the objects that the receiver lacks.
+	wantsEverything, wantsSnapshot atomic.Uint64
+	lacks                          atomic.Pointer[lack]
+
+	mu     sync.Mutex // guards the rest; the sink's lock is taken under it
 	config sink.Config
 	sink   *sink.Sink
 }
 
 // addSink works out a sink's settings. old is the sink of that name in the last activation, or nil.
-func (b *bundle) addSink(a *activation, s *rules.Sink, old *activeSink) {
-	config, on, err := a.stable.Settings.SinkSettings(s)
-	a.stable.NoteProblem("sink "+s.Name, err)
+// A sink whose settings cannot be worked out goes on with the last ones, or holds its records until it has some.
+func (b *bundle) addSink(a *activation, spec *rules.Sink, old *activeSink) {
+	config, on, err := a.stable.Settings.SinkSettings(spec)
+	a.stable.NoteProblem("sink "+spec.Name, err)
 	if err != nil && old != nil {
-		config = old.config
-		on = true
-	}
-	if !on {
+		a.sinks[spec.Name] = old
 		return
 	}
-	next := &activeSink{config, &delivery{log: b.log.With(zap.String("sink", s.Name))}}
+	if err == nil && !on {
+		return
+	}
+
+	binding := a.stable.Binding
+	s := &activeSink{spec: spec, config: config, evaluation: func() *plan.Evaluation {
+		reads := binding.Reads(context.Background(), watch.NewReader(func() {}), nil, b.config.Clock.Now())
+		return plan.New(binding.Bundle, reads, nil, nil)
+	}}
+	secrets := a.stable.Settings.Secrets // a copy, for the sink's goroutines
+	s.config.Redact = secrets.Redact
+	s.config.CatchUp = func(need sink.Need) { b.makeUpForLoss(s.delivery, need) }
+	if spec.Body != nil {
+		s.config.Body = func(batch []json.RawMessage) ([]byte, error) { return s.evaluation().Body(spec, batch) }
+	}
+	if config.Stream != nil {
+		config.Stream.Message = func(record json.RawMessage) ([]byte, error) { return s.evaluation().StreamMessage(spec.Stream, record) }
+	}
+
 	if old != nil {
-		next.delivery = old.delivery
+		s.delivery = old.delivery
+	} else {
+		s.delivery = &delivery{log: b.log.With(zap.String("sink", spec.Name)), config: s.config}
 	}
-	if s.Body != nil {
-		binding := a.stable.Binding
-		next.config.Body = func(batch []json.RawMessage) ([]byte, error) {
-			eval := plan.New(binding.Bundle, binding.Reads(context.Background(), watch.NewReader(func() {}), nil, b.config.Clock.Now()), nil, nil)
-			body, err := eval.Body(s, batch)
-			if err != nil {
-				next.log.Error("cannot make the body; the batch is dropped", zap.String("error", eval.Message(err)))
-			}
-			return body, err
-		}
-	}
-	if old == nil {
-		next.start()
-	}
-	a.sinks[s.Name] = next
+	a.sinks[spec.Name] = s
 }
 
-func (s *activeSink) start() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.delivery.config = s.config
-	if s.sink != nil {
-		s.sink.Configure(s.config)
-	}
+// takesFrom reports whether a step of a rule exports to the sink.
+func (s *activeSink) takesFrom(rule *rules.Rule) bool {
+	return slices.ContainsFunc(rule.AllSteps, func(step *rules.Step) bool { return step.Verb == rules.Export && s.spec.Takes(step.Sink) })
 }
 
-// opened returns the sink, or nil before its first record unless open is set.
-func (d *delivery) opened(open bool) *sink.Sink {
+func (d *delivery) configure(config sink.Config) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.sink == nil && open {
+	d.config = config
+	if d.sink != nil {
+		d.sink.Configure(config)
+	}
+}
+
+// open returns the sink, and starts it if need be.
+func (d *delivery) open() *sink.Sink {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.sink == nil {
 		d.sink = sink.New(d.config, d.log)
 	}
 	return d.sink
 }
 
-func (d *delivery) close(ctx context.Context) {
-	if s := d.opened(false); s != nil {
-		ctx, cancel := context.WithTimeout(ctx, stopGrace)
-		defer cancel()
-		s.Close(ctx)
-	}
+// opened returns the sink, or nil before its first record.
+func (d *delivery) opened() *sink.Sink {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.sink
 }
 
-// export returns the function that sends a record to one sink, or to all.
-func (a *activation) export(b *bundle) func(only, key string, record map[string]any) error {
-	return func(only, key string, record map[string]any) (err error) {
-		var text []byte
-		for _, declared := range a.stable.Bundle.Sinks {
-			s := a.sinks[declared.Name]
-			if s == nil || (only != "" && only != declared.Name) {
-				continue
-			}
-			if divert := b.config.Divert; divert != nil && divert(b.name, declared.Name, record) {
-				continue
-			}
-			if text == nil {
-				if text, err = object.Encode(record); err != nil {
-					return errors.New("the record is not JSON")
-				}
-			}
-			s.opened(true).Send(key, text)
-		}
-		return nil
-	}
+func (s *activeSink) close(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, stopGrace)
+	defer cancel()
+	// It is opened to be closed, so that a pass which is still under way cannot start it afterwards.
+	s.delivery.open().Close(ctx)
 }
 
-// waitForRoom lets healthy sinks catch up with a long listing.
+func (s *activeSink) stats() sink.Stats {
+	if open := s.delivery.opened(); open != nil {
+		return open.Stats()
+	}
+	return sink.Stats{}
+}
+
+// waitForRoom lets healthy sinks keep up with a long listing.
 func (a *activation) waitForRoom(ctx context.Context) {
 	for _, s := range a.sinks {
-		if open := s.opened(false); open != nil {
+		if open := s.delivery.opened(); open != nil {
 			open.WaitForRoom(ctx)
 		}
 	}
-}
-
-func (d *delivery) stats() sink.Stats {
-	if s := d.opened(false); s != nil {
-		return s.Stats()
-	}
-	return sink.Stats{}
 }

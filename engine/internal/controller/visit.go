@@ -34,6 +34,9 @@ type visit struct {
 	// rule is the version that the parent is under in active.
 	active *activation
 	rule   *revision.Rule
+	// latestDemand is the number of the sinks' latest demand before active was loaded. routing is that of the pass under way.
+	latestDemand uint64
+	routing      routing
 
 	// wakeAt is when the next visit is due, and retry says that one is due after the backoff.
 	wakeAt time.Time
@@ -65,8 +68,9 @@ func (r *runner) visit(ctx context.Context, w *queue.Worker, t task, work func(*
 	keep := true
 	defer func() { r.leave(t, s, orphaned, keep) }()
 
+	latestDemand := r.bundle.demands.latest.Load()
 	v := &visit{
-		ctx: ctx, worker: w, now: r.bundle.config.Clock.Now(),
+		ctx: ctx, worker: w, now: r.bundle.config.Clock.Now(), latestDemand: latestDemand,
 		task: t, runner: r, key: object.ParentKey(t.parent()), state: s, orphaned: orphaned, active: r.bundle.active.Load(),
 	}
 	if v.active == nil || v.active.assignment.Paused {
@@ -162,7 +166,7 @@ func (v *visit) openGate(in pass.Input) *gate.Live {
 	b := v.runner.bundle
 	options := gate.Options{
 		Requests: in.Reads, Log: v.runner.log, Count: v.runner.countWrite,
-		Parent: in.Target, Self: in.Self, Limits: b.limits.counts, Export: v.active.export(b), Superseded: v.superseded,
+		Parent: in.Target, Self: in.Self, Limits: b.limits.counts, Export: v.export, Superseded: v.superseded,
 	}
 	if !v.rule.Observes() {
 		options.Latest = func() (*object.Object, error) { return in.Reads.One(v.rule.Pass.Caches, in.Target) }

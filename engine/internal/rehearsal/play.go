@@ -122,8 +122,10 @@ func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, se
 
 // firstOperation returns the event that a rule with operations would get for an object that exists, without anyone changing it.
 func firstOperation(rule *rules.Rule) string {
-	if slices.Contains(rule.Operations, "tick") {
-		return "tick"
+	for _, timed := range []string{"tick", "snapshot"} {
+		if slices.Contains(rule.Operations, timed) {
+			return timed
+		}
 	}
 	return "add"
 }

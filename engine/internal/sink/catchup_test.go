@@ -184,7 +184,7 @@ func TestSinkThatTriesOnceMakesUpForNothing(t *testing.T) {
 func TestNothingOvertakesASnapshot(t *testing.T) {
 	onRig(t, Config{URL: rigURL, BatchSize: 2}, func(r *rig) {
 		r.send(1)
-		snapshot := r.BeginSnapshot()
+		snapshot := r.BeginSnapshot(nil)
 		r.send(2)
 		r.want("[1]")
 		snapshot.Finish(numbers(7, 8, 9))
@@ -196,13 +196,13 @@ func TestSnapshotEndsAtItsFirstLossAndHoldsNothingUp(t *testing.T) {
 	for _, status := range []int{http.StatusBadRequest, http.StatusServiceUnavailable} {
 		onRig(t, Config{URL: rigURL, BatchSize: 1}, func(r *rig) {
 			r.refuse("8", status)
-			r.BeginSnapshot().Finish(numbers(7, 8, 9))
+			r.BeginSnapshot(nil).Finish(numbers(7, 8, 9))
 			r.send(1)
 			r.want("[7][1]", NeedsSnapshot)
 			if stats := r.Stats(); !stats.Failing || stats.Dropped > 0 {
 				t.Errorf("got %+v, want a failing sink that has dropped nothing", stats)
 			}
-			r.BeginSnapshot().Finish(numbers(9))
+			r.BeginSnapshot(nil).Finish(numbers(9))
 			r.want("[9]")
 			if r.Stats().Failing {
 				t.Error("the sink still fails")
@@ -216,9 +216,9 @@ func TestOnlyTheNewestSnapshotWaits(t *testing.T) {
 		r.answerWith(http.StatusServiceUnavailable)
 		r.send(1)
 		r.want("")
-		r.BeginSnapshot().Finish(numbers(7))
+		r.BeginSnapshot(nil).Finish(numbers(7))
 		r.send(2)
-		r.BeginSnapshot().Finish(numbers(8))
+		r.BeginSnapshot(nil).Finish(numbers(8))
 		r.answerWith(http.StatusOK)
 		r.want("[1][2][8]")
 	})
@@ -237,7 +237,6 @@ func TestSnapshotTravelsAsOneConnectStream(t *testing.T) {
 			}
 			return fmt.Appendf(nil, `{"n":%s}`, record), nil
 		},
-		Answered: func(answer json.RawMessage, _ time.Time) { answers <- string(answer) },
 	}
 	sent := frame(0, `{"n":7}`) + frame(0, `{"n":9}`)
 	onRig(t, Config{URL: rigURL, BatchSize: 1, Stream: stream}, func(r *rig) {
@@ -255,7 +254,7 @@ func TestSnapshotTravelsAsOneConnectStream(t *testing.T) {
 				}
 				return http.StatusOK, c.reply
 			})
-			r.BeginSnapshot().Finish(numbers(7, 8, 9))
+			r.BeginSnapshot(func(answer json.RawMessage) { answers <- string(answer) }).Finish(numbers(7, 8, 9))
 			r.want(c.taken, c.needs...)
 		}
 	})

@@ -49,8 +49,6 @@ type Stream struct {
 	URL string
 	// Message makes the message of a record, or nil to leave the record out.
 	Message func(record json.RawMessage) ([]byte, error)
-	// Answered, if set, is given the receiver's answer, and the time at which the snapshot began.
-	Answered func(answer json.RawMessage, began time.Time)
 }
 
 // reserveBytes is the room that deletions and snapshots have beyond a full buffer.

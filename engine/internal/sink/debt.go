@@ -22,6 +22,13 @@ type debt struct {
 	paidAt time.Time
 }
 
+// Missed tells the sink that records which were meant for it have not been sent.
+func (s *Sink) Missed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.owe(&s.owedEverything)
+}
+
 // owe notes a loss. The caller holds s.mu.
 func (s *Sink) owe(d *debt) {
 	if !d.due.IsZero() || s.cfg.Once {
@@ -43,7 +50,7 @@ func (s *Sink) catchUp() <-chan time.Time {
 	var next time.Time
 	for _, d := range []*debt{&s.owedEverything, &s.owedSnapshot} {
 		switch {
-		case d.due.IsZero() || ask == nil || s.retrying > 0 || s.overHalfFull() || s.closed():
+		case d.due.IsZero() || ask == nil || !s.cfg.hasDestination() || s.retrying > 0 || s.overHalfFull() || s.closed():
 			// Any of these ends with the dispatcher being woken.
 		case !time.Now().Before(d.due):
 			d.due = time.Time{}

@@ -17,7 +17,7 @@ import (
 // long: it is withdrawn, counts as never sent, and the sink asks for a new one.
 type Snapshot struct {
 	sink     *Sink
-	began    time.Time
+	answered func(json.RawMessage)
 	finished chan struct{}
 
 	// Guarded by the sink's lock.
@@ -27,8 +27,9 @@ type Snapshot struct {
 
 // BeginSnapshot takes a place among the records, and must be called before
 // anything is listed. Nothing that is sent later is delivered until Finish.
-func (s *Sink) BeginSnapshot() *Snapshot {
-	snap := &Snapshot{sink: s, began: time.Now(), finished: make(chan struct{})}
+// answered, if set, is given the receiver's answer to a stream.
+func (s *Sink) BeginSnapshot(answered func(json.RawMessage)) *Snapshot {
+	snap := &Snapshot{sink: s, answered: answered, finished: make(chan struct{})}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed() {
@@ -39,7 +40,7 @@ func (s *Sink) BeginSnapshot() *Snapshot {
 		s.withdraw(older)
 	}
 	s.queue.waiting = snap
-	s.queue.push(&item{snapshot: snap, accepted: snap.began})
+	s.queue.push(&item{snapshot: snap, accepted: time.Now()})
 	s.wakeDispatcher()
 	return snap
 }
@@ -102,7 +103,7 @@ func (s *Sink) deliverSnapshot(ctx context.Context, snap *Snapshot) {
 
 func (s *Sink) sendSnapshot(ctx context.Context, cfg *Config, snap *Snapshot, records []json.RawMessage) *failure {
 	if cfg.Stream != nil {
-		f := s.tryBriefly(ctx, func() *failure { return stream(ctx, s.client, cfg, records, snap.began) })
+		f := s.tryBriefly(ctx, func() *failure { return stream(ctx, s.client, cfg, records, snap.answered) })
 		if f == nil {
 			s.delivered(ctx, snap, len(records))
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"time"
 )
 
 // A client stream of the Connect protocol, in JSON, is one POST. Its body and its
@@ -31,7 +30,7 @@ var lastingCodes = []string{
 }
 
 // stream sends the records of a snapshot as one call.
-func stream(ctx context.Context, client *http.Client, cfg *Config, records []json.RawMessage, began time.Time) *failure {
+func stream(ctx context.Context, client *http.Client, cfg *Config, records []json.RawMessage, answered func(json.RawMessage)) *failure {
 	var body []byte
 	for _, record := range records {
 		message, err := cfg.Stream.Message(record)
@@ -69,8 +68,8 @@ func stream(ctx context.Context, client *http.Client, cfg *Config, records []jso
 		}
 		reply = reply[length:]
 	}
-	if answer != nil && cfg.Stream.Answered != nil {
-		cfg.Stream.Answered(answer, began)
+	if answer != nil && answered != nil {
+		answered(answer)
 	}
 	return nil
 }

@@ -5,7 +5,7 @@ description: |
     excludedBy  the exclusion list that applies
     changes     the fields that count as a change, beside labels, annotations and uid; without it every write counts
     conditions  true if the status, reason or message of a condition counts too
-    snapshot    false leaves the kind out of snapshots; an optional kind is in them only if it says true
+    snapshot    false lists the kind in a snapshot's supplement, as are optional kinds unless they say true
     keyPrefix   goes before the object's name in a record's key
     ownRule     true if a rule in another file exports the kind, because it has more to say
 public: [collectors]

@@ -2,7 +2,7 @@ kind: Library
 description: The settings in force. Each is its parameter, else the policy's field, else a default.
 public: [policy, dakrURL, clusterToken, bufferSize, senders, frequency, withGPUs, nodesAtOnce, monitorTimeout, kubeletTimeout,
   snapshotInterval, migConfigMapName, migConfigMapNamespace, exclusions, option, enabled, filteredOut, outOfScope, inScope,
-  isTarget, isListed]
+  isTarget, isListed, activeCollectors]
 
 sources:
   policies: {apiVersion: devzero.io/v1, kind: CollectionPolicy, namespace: "${params.namespace}"}
@@ -26,6 +26,10 @@ let:
   snapshotInterval: ${durationOption('clusterSnapshotInterval', '3h')}
   migConfigMapName: ${textOption('migPartedConfigMapName', 'default-mig-parted-config')}
   migConfigMapNamespace: ${textOption('migPartedConfigMapNamespace', 'gpu-operator')}
+
+  watching: ${collectors.values().filter(row, sources[row.id].served).map(row, row.collector)}
+  polling: ${['cluster_snapshot', 'container_resource', 'mig_parted_config', 'pvc_metrics'].filter(name, enabled(name))}
+  activeCollectors: ${(['cluster'] + watching + polling).distinct().sort()}
 
 defs:
   setting(name, section, field):
@@ -58,9 +62,7 @@ name: policy-status
 watch: {apiVersion: devzero.io/v1, kind: CollectionPolicy, namespace: "${params.namespace}"}
 let:
   inForce: ${policy.?metadata.name.orValue('') == self.metadata.name}
-  watching: ${collectors.values().filter(row, sources[row.id].served).map(row, row.collector)}
-  polling: ${['cluster_snapshot', 'container_resource', 'mig_parted_config', 'pvc_metrics'].filter(name, enabled(name))}
 # A policy that another one displaces loses its status, which would no longer be true.
 status:
-  activeCollectors: {$if: "${inForce}", $then: "${(['cluster'] + watching + polling).distinct().sort()}", $else: null}
+  activeCollectors: {$if: "${inForce}", $then: "${activeCollectors}", $else: null}
   currentBufferSize: {$if: "${inForce}", $then: "${bufferSize}", $else: null}

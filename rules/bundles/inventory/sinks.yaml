@@ -1,6 +1,6 @@
 kind: Library
 description: Every record goes to each sink that is configured. No address has a default.
-public: []
+public: [batchSize, buffer]
 let:
   batchSize: 500
   # bufferSize counts batches, and a sink counts records.
@@ -22,32 +22,3 @@ headers:
 batchSize: ${batchSize}
 buffer: ${buffer}
 senders: ${senders}
----
-kind: Sink
-name: devzero
-description: DevZero's receiver is a Connect server, which takes plain JSON as well as gRPC.
-when: ${dakrURL != '' && clusterToken != ''}
-url: ${regex.replace(dakrURL, '/+$', '')}/api.v1.MetricsCollectorService/SendResourceBatch
-headers:
-  Authorization: Bearer ${clusterToken}
-  Connect-Protocol-Version: "1"
-  X-Client: zxporter/${operon.version}
-  X-Operator-Type: zxporter
-  X-Operator-Version: ${operon.version}
-  X-Operator-Git-SHA: ${operon.commit}
-timeout: 2m
-batchSize: ${batchSize}
-buffer: ${buffer}
-senders: ${senders}
-body:
-  # It takes snapshots only as a framed stream.
-  $let:
-    resources: ${records.filter(record, record.type != 'cluster_snapshot')}
-  $if: ${!empty(resources)}
-  resources:
-    - $for: {record: "${resources}"}
-      key: ${record.key}
-      timestamp: ${record.timestamp}
-      eventType: EVENT_TYPE_${record.event.upperAscii()}
-      resourceType: RESOURCE_TYPE_${record.type.upperAscii()}
-      data: ${record.data}

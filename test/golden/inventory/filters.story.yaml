@@ -52,7 +52,11 @@ stories:
       - apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: late}}
         records: []
       - patch: {CollectionPolicy/devzero-system/main: {spec: {policies: {disabledCollectors: null}}}}
-        records: {$size: 2, $has: [{event: add, key: shop/late}, {event: add, key: shop/web}]}
+        records: {$has: [{event: add, key: shop/late}, {event: add, key: shop/web}]}
+        assert:
+          - records.filter(r, r.event == 'add').size() == 2
+          # It tells of what was deleted meanwhile.
+          - records.exists(r, r.data.?snapshotComplete.orValue(false))
 
   - name: a parameter replaces the policy's list whole, and a malformed one changes nothing
     params: {excludedServiceAccounts: [{namespace: shop, name: web}]}
@@ -83,8 +87,7 @@ stories:
     steps:
       - patch: {CollectionPolicy/devzero-system/main: {spec: {policies: {clusterSnapshotInterval: 1m}}}}
         records:
-          $size: 34
-          $each: {type: cluster_snapshot, event: cluster_snapshot, data: {isFullSnapshot: true}}
+          $each: {data: {isFullSnapshot: true}}
           $has:
             - data:
                 resourceType: service_account
@@ -94,11 +97,15 @@ stories:
             - data: {resourceType: pod, typeComplete: true, entries: []}
             - data: {resourceType: node, typeComplete: true, entries: []}
             - data: {resourceType: cnpg_cluster, typeComplete: true, entries: []}
+            - {type: snapshot_supplement, data: {resourceType: custom_resource_definition, entries: [{name: collectionpolicies.devzero.io}]}}
+            - {type: snapshot_supplement, data: {resourceType: kyverno_policy, typeComplete: true, entries: []}}
+          $lacks: {data: {resourceType: event}}
         assert:
+          - records.filter(r, r.type == 'cluster_snapshot' && r.event == 'cluster_snapshot').size() == 34
           - records.last().value().data.snapshotComplete
           - records.map(r, r.data.snapshotId).distinct().size() == 1
       - advance: 1m
-        records: {$size: 34}
+        records: {$has: {data: {snapshotComplete: true}}}
 
   - name: a snapshot comes in parts of 2000
     given: {$repeat: 2000, apiVersion: v1, kind: ServiceAccount, metadata: {name: many-$(i)}}
@@ -106,3 +113,25 @@ stories:
       - assert: >-
           records.filter(r, r.data.?resourceType.orValue('') == 'service_account').map(r, [r.data.entries.size(), r.data.typeComplete])
           == [[2000, false], [1, true]]
+
+  - name: a sink that a reload adds gets all that exists, and the others get nothing
+    steps:
+      - reload: {params: {sinkURL: "http://127.0.0.1:1/"}}
+        sink: http
+        records: {$has: [{event: add, key: shop/web}, {type: cluster}, {data: {snapshotComplete: true}}], $lacks: {name: private}}
+      - sink: file
+        records: []
+
+  - name: only DevZero's receiver gets a heartbeat
+    params: {dakrURL: "http://127.0.0.1:1", clusterToken: token}
+    steps:
+      - advance: 30s
+        sink: devzero-health
+        records:
+          $size: 2
+          $each: {operatorType: OPERATOR_TYPE_READ, overallStatus: HEALTH_STATUS_HEALTHY, uptimeSince: "2030-01-01T00:00:00Z"}
+      - sink: file
+        records: {$lacks: {operatorType: OPERATOR_TYPE_READ}}
+      - reload: {params: {disabledCollectors: [heartbeat]}}
+      - advance: 30s
+        records: {$lacks: {operatorType: OPERATOR_TYPE_READ}}
