@@ -31,6 +31,9 @@ const (
 	Immediate Rollout = "immediate"
 )
 
+// DefaultName is the name of an installation that is given none.
+const DefaultName = "operon"
+
 // DefaultRolloutDeadline is how long a wave may take to get healthy, unless the options or the bundle say otherwise.
 const DefaultRolloutDeadline = 10 * time.Minute
 
@@ -62,7 +65,7 @@ type Options struct {
 
 func (o Options) withDefaults() Options {
 	o.Namespace = cmp.Or(o.Namespace, rules.DefaultNamespace)
-	o.Name = cmp.Or(o.Name, "operon")
+	o.Name = cmp.Or(o.Name, DefaultName)
 	o.Workers = max(cmp.Or(o.Workers, 16), 1)
 	o.Rollout = cmp.Or(o.Rollout, Guarded)
 	o.RolloutDeadline = cmp.Or(o.RolloutDeadline, DefaultRolloutDeadline)

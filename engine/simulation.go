@@ -30,8 +30,9 @@ import (
 
 // SimulationOptions configure a Simulation. The zero value is usable.
 type SimulationOptions struct {
-	Log             *zap.Logger
-	Namespace       string
+	Log *zap.Logger
+	// Namespace, Name and WatchNamespaces are as in Options.
+	Namespace, Name string
 	WatchNamespaces []string
 	// Workers is 1 by default, which keeps the order of writes steady.
 	Workers int
@@ -45,6 +46,9 @@ type SimulationOptions struct {
 	// Guarded has Load go the way that new files do under operon run: through the state that is
 	// kept in the cluster, a rehearsal and waves. Without it, what is loaded runs at once.
 	Guarded bool
+
+	// original is set if the host cluster is a copy of a real one.
+	original *original
 }
 
 // Simulation is the real engine on in-memory clusters behind client-go's fake
@@ -65,7 +69,7 @@ type Simulation struct {
 	live       *world.World
 	stop       func(cause error)
 
-	mu       sync.Mutex
+	mu       sync.Mutex // guards all below
 	clusters map[string]*SimulatedCluster
 	behind   map[*cluster.Cluster]*SimulatedCluster
 	records  []Record
@@ -151,7 +155,7 @@ func (s *Simulation) assign(old, bundles []*rules.Bundle) {
 }
 
 func (s *Simulation) engineOptions() Options {
-	return Options{Namespace: s.options.Namespace}.withDefaults()
+	return Options{Namespace: s.options.Namespace, Name: s.options.Name}.withDefaults()
 }
 
 func (s *Simulation) constants() rules.Options { return rules.Options{Namespace: s.options.Namespace} }
@@ -159,7 +163,7 @@ func (s *Simulation) constants() rules.Options { return rules.Options{Namespace:
 func (s *Simulation) world(ctx context.Context) *world.World {
 	return &world.World{
 		Host: s.connect(s.host), Pool: watch.NewPool(ctx, s.options.Log, s.Now), Namespaces: s.options.WatchNamespaces,
-		Connect:      func(config *rest.Config) (*cluster.Cluster, error) { return s.connect(s.Cluster(config.Host)), nil },
+		Connect:      s.connectOther,
 		Random:       func() string { return object.Hash(s.random.Add(1)) },
 		Installation: s.engineOptions().installation(),
 	}
@@ -202,7 +206,10 @@ func (s *Simulation) start() error {
 		}
 		stopCaches()
 		s.hooks.clear()
-		s.controller, s.director, s.live, s.stop = nil, nil, nil, nil
+		s.controller = nil
+		s.director = nil
+		s.live = nil
+		s.stop = nil
 	}
 	if err := s.discover(); err != nil || d == nil {
 		return err
@@ -236,9 +243,19 @@ func (s *Simulation) controllerConfig(w *world.World) controller.Config {
 	return config
 }
 
+func (s *Simulation) connectOther(config *rest.Config) (*cluster.Cluster, error) {
+	if s.options.original != nil {
+		return nil, notTried("other clusters are not contacted")
+	}
+	return s.connect(s.Cluster(config.Host)), nil
+}
+
 // fetch asks Get for a URL, behind its method unless that is GET.
 func (s *Simulation) fetch(ctx context.Context, r fetch.Request) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := fetch.Check(r); err != nil {
 		return nil, err
 	}
 	if r.Method == http.MethodGet {
@@ -286,9 +303,13 @@ func (s *Simulation) SetTime(t time.Time) {
 
 // Advance moves the clock, and settles at each timer on the way.
 func (s *Simulation) Advance(d time.Duration) error {
-	for end := s.Now().Add(d); ; {
-		if err := s.Settle(); err != nil || !s.Now().Before(end) {
+	end := s.Now().Add(d)
+	for {
+		if err := s.Settle(); err != nil {
 			return err
+		}
+		if !s.Now().Before(end) {
+			return nil
 		}
 		next := end
 		if s.controller != nil {
@@ -304,7 +325,8 @@ func (s *Simulation) Advance(d time.Duration) error {
 func (s *Simulation) Records() (records []Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	records, s.records = s.records, nil
+	records = s.records
+	s.records = nil
 	return records
 }
 
@@ -312,7 +334,8 @@ func (s *Simulation) Records() (records []Record) {
 func (s *Simulation) Writes() (writes []Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	writes, s.writes = s.writes, nil
+	writes = s.writes
+	s.writes = nil
 	return writes
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/utils/ptr"
 
@@ -22,7 +23,7 @@ import (
 )
 
 // SimulatedCluster is an in-memory cluster. It has apply, status, finalizers,
-// garbage collection and the schemas of CRDs, but no defaults or validation for built-in kinds.
+// garbage collection and the schemas of CRDs, but no defaults and little validation for built-in kinds.
 type SimulatedCluster struct {
 	sim       *sim.Cluster
 	intercept atomic.Pointer[func(Request) error]
@@ -45,8 +46,8 @@ func (s *Simulation) newCluster(server string) *SimulatedCluster {
 		if r.User != object.Manager {
 			return nil
 		}
-		request := Request{r.Verb, r.Resource.Resource, r.Subresource, r.Namespace, r.Name, server}
-		if r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" {
+		request := Request{Verb: r.Verb, Resource: r.Resource.Resource, Subresource: r.Subresource, Namespace: r.Namespace, Name: r.Name, Server: server}
+		if r.Writes() {
 			s.mu.Lock()
 			s.writes = append(s.writes, request)
 			s.mu.Unlock()
@@ -61,14 +62,18 @@ func (s *Simulation) newCluster(server string) *SimulatedCluster {
 }
 
 // simulatedVersion is what kubernetesVersion() gives.
-const simulatedVersion = `{"gitVersion": "v1.34.0"}`
+const simulatedVersion = "v1.34.0"
 
 func (s *Simulation) connect(c *SimulatedCluster) *cluster.Cluster {
 	connection := cluster.Local(c.sim.Client(object.Manager), c.sim.Resources, func(_ context.Context, path string) ([]byte, error) {
-		if path == "/version" {
-			return []byte(simulatedVersion), nil
+		if path != "/version" {
+			return s.get(path)
 		}
-		return s.get(path)
+		info := version.Info{GitVersion: simulatedVersion}
+		if s.options.original != nil {
+			info.GitVersion = s.options.original.version
+		}
+		return json.Marshal(info)
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -126,7 +131,8 @@ func (c *SimulatedCluster) Apply(obj *unstructured.Unstructured, o ApplyOptions)
 		return client.Patch(ctx, name, types.MergePatchType, text, metav1.PatchOptions{DryRun: dryRun}, subresource...)
 	}
 
-	if obj = obj.DeepCopy(); !resource.Namespaced {
+	obj = obj.DeepCopy()
+	if !resource.Namespaced {
 		obj.SetNamespace("")
 	}
 	if obj.GetName() != "" {

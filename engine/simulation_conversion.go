@@ -27,6 +27,9 @@ func (s *Simulation) Define(bundles ...*rules.Bundle) error {
 
 func (s *Simulation) install(crd map[string]any) error {
 	obj := &unstructured.Unstructured{Object: runtime.DeepCopyJSON(crd)}
+	if s.options.original != nil && s.options.original.serves(obj.GetName()) {
+		return nil
+	}
 	if len(s.hooks.converter.Versions(obj.GetName())) > 0 {
 		if err := rules.ApplyWhenConverted(obj.Object); err != nil {
 			return err

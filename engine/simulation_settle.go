@@ -21,29 +21,29 @@ func (s *Simulation) Settle() error {
 		return nil
 	}
 	_, first := s.controller.Activity()
-	budget, counted, progress := uint64(10*passesEach), first, time.Now()
+	budget := uint64(10 * passesEach)
+	counted := first
+	progress := time.Now()
 	for spins := 0; ; spins++ {
-		busy, started := s.controller.Activity()
-		if !busy {
-			if err := s.discover(); err != nil {
-				return err
-			}
-			// Only a task can cause an event, so if none ran while the caches were looked at, none will.
-			if s.caughtUp() {
-				if busy, since := s.controller.Activity(); !busy && since == started {
-					return s.controller.NotSettling()
-				}
-			}
+		started, settled, err := s.settled()
+		if err != nil {
+			return err
+		}
+		if settled {
+			return s.controller.NotSettling()
 		}
 		if started != counted {
-			counted, progress = started, time.Now()
+			counted = started
+			progress = time.Now()
 		} else if time.Since(progress) > stallLimit {
 			return errors.New("the simulation is stuck: a pass or a watch does not finish")
 		}
-		if started-first > budget {
-			if budget = uint64(passesEach * (10 + len(s.host.sim.Objects()))); started-first > budget {
-				return fmt.Errorf("the rules do not settle: %d passes have run, and each one's writes cause another", started-first)
-			}
+		passes := started - first
+		if passes > budget {
+			budget = uint64(passesEach * (10 + len(s.host.sim.Objects()))) // counting them is slow, so only now
+		}
+		if passes > budget {
+			return fmt.Errorf("the rules do not settle: %d passes have run, and each one's writes cause another", passes)
 		}
 		if spins < 20 {
 			runtime.Gosched()
@@ -51,6 +51,23 @@ func (s *Simulation) Settle() error {
 			time.Sleep(200 * time.Microsecond)
 		}
 	}
+}
+
+// settled reports whether the engine has nothing to do, and how many tasks it has started.
+func (s *Simulation) settled() (started uint64, settled bool, err error) {
+	busy, started := s.controller.Activity()
+	if busy {
+		return started, false, nil
+	}
+	if err := s.discover(); err != nil {
+		return started, false, err
+	}
+	if !s.caughtUp() {
+		return started, false, nil
+	}
+	// Only a task can cause an event, so if none ran while the caches were looked at, none will.
+	busy, since := s.controller.Activity()
+	return started, !busy && since == started, nil
 }
 
 func (s *Simulation) discover() error {
@@ -73,7 +90,8 @@ func (s *Simulation) caughtUp() bool {
 		s.mu.Lock()
 		behind := s.behind[c.Cluster]
 		s.mu.Unlock()
-		if last, watching := behind.sim.LastEvent(c.Resource.GroupVersionResource, c.Namespace, c.Labels, c.Fields); !watching || c.Handled() < last {
+		last, watching := behind.sim.LastEvent(c.Resource.GroupVersionResource, c.Namespace, c.Labels, c.Fields)
+		if !watching || c.Handled() < last {
 			return false
 		}
 	}

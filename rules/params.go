@@ -123,6 +123,15 @@ func (p *Params) of(bundle string) map[string]given {
 	return p.given[bundle]
 }
 
+// Inherit gives each parameter of a bundle that has no value here the one that it has there.
+func (p *Params) Inherit(b *Bundle) {
+	for name, value := range b.Params {
+		if _, has := p.of(b.Name)[name]; !has {
+			p.of(b.Name)[name] = given{at: Pos{File: b.Folder.Path}, value: value}
+		}
+	}
+}
+
 // Given returns the names of a bundle's parameters that have a value here.
 func (p *Params) Given(bundle string) []string { return slices.Sorted(maps.Keys(p.given[bundle])) }
 

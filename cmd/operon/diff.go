@@ -1,19 +1,16 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
-	"github.com/operon-dev/operon/cmd/operon/internal/diff"
 	"github.com/operon-dev/operon/cmd/operon/internal/input"
-	"github.com/operon-dev/operon/cmd/operon/internal/live"
-	"github.com/operon-dev/operon/cmd/operon/internal/object"
-	"github.com/operon-dev/operon/cmd/operon/internal/offline"
 	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/rules"
 )
@@ -26,16 +23,9 @@ const (
 
 type diffOptions struct {
 	rules, old input.Rules
-	clusterFlags
-	summary bool
-	format  *console.Format
-}
-
-// diffReport is what -o json prints.
-type diffReport struct {
-	Changes []diff.Change `json:"changes"`
-	// Problems are the steps that fail or wait under the new rules, whose objects stay as they are.
-	Problems []offline.Problem `json:"problems,omitempty"`
+	preview    previewFlags
+	summary    bool
+	format     *console.Format
 }
 
 func diffCommand() *cobra.Command {
@@ -44,28 +34,21 @@ func diffCommand() *cobra.Command {
 		Use:   "diff --rules NEW",
 		Short: "Show what new rules would create, change, delete and restart",
 		Long: `Diff copies a cluster, or the objects given with -f, into the simulator and runs the new rules there.
-It writes nothing. With any --old flag, the old rules run first and the comparison starts from their result.
+It writes nothing. The old rules run first, and the comparison starts from their result: they are those that
+run in the cluster, unless an --old flag names others. Diff also gives the verdict of the rehearsal.
 
 It exits with 0 if nothing would change, 1 if something would or a step would fail, and 2 on an error.`,
-		Example: `  operon diff --rules ./webapp
+		Example: `  operon diff --rules ./webapp --params params.yaml
+  operon diff --set webapp.domain=b.example
   operon diff --old-rules examples/webapp --rules ./webapp -f apps/
   operon diff --rules ./webapp --old-set webapp.domain=a.example --set webapp.domain=b.example -f apps/`,
 		Args: func(cmd *cobra.Command, args []string) error { return trouble(cobra.NoArgs(cmd, args)) },
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := o.compare(cmd)
-			if err == nil {
-				err = o.print(cmd, report)
-			}
-			if err == nil && (len(report.Changes) > 0 || slices.ContainsFunc(report.Problems, func(p offline.Problem) bool { return p.Failed })) {
-				return &exitError{code: exitDifferent}
-			}
-			return trouble(err)
-		},
+		RunE: o.run,
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return trouble(err) })
 	flags := cmd.Flags()
 	o.rules.AddFlags(flags)
-	o.add(flags)
+	o.preview.add(flags)
 	flags.StringArrayVar(&o.old.Dirs, "old-rules", nil, "the rules to compare with; those of --rules if only the parameters differ")
 	flags.StringArrayVar(&o.old.ParamFiles, "old-params", nil, "like --params for the old rules, which have the new parameters unless this or --old-set is given")
 	flags.StringArrayVar(&o.old.Sets, "old-set", nil, "like --set for the old rules")
@@ -81,111 +64,127 @@ func trouble(err error) error {
 	return &exitError{exitTrouble, err}
 }
 
-// oldBundles returns nil if the comparison starts from the objects as they are.
-func (o *diffOptions) oldBundles() ([]*rules.Bundle, error) {
-	old, ownParams := o.rules, len(o.old.ParamFiles)+len(o.old.Sets) > 0
-	if ownParams {
-		old.ParamFiles, old.Sets = o.old.ParamFiles, o.old.Sets
+// bundles returns the two sets of rules to compare. old is nil if the comparison starts from the objects as they are.
+func (o *diffOptions) bundles(ctx context.Context, options engine.PreviewOptions) (old, next []*rules.Bundle, err error) {
+	if len(o.rules.Dirs) == 0 && options.Cluster != nil {
+		return o.runningWithOtherParams(ctx, options)
+	}
+	if next, err = o.rules.Load(); err != nil {
+		return nil, nil, err
+	}
+	switch {
+	case o.namesOld():
+		old, err = o.oldRules().Load()
+	case options.Cluster != nil:
+		old, err = o.runningOf(ctx, options, next)
+	}
+	return old, next, err
+}
+
+func (o *diffOptions) namesOld() bool {
+	return len(o.old.Dirs)+len(o.old.ParamFiles)+len(o.old.Sets) > 0
+}
+
+// oldRules takes from the new rules what the --old flags leave open.
+func (o *diffOptions) oldRules() input.Rules {
+	old := o.rules
+	if len(o.old.ParamFiles)+len(o.old.Sets) > 0 {
+		old.ParamFiles = o.old.ParamFiles
+		old.Sets = o.old.Sets
 	}
 	if len(o.old.Dirs) > 0 {
 		old.Dirs = o.old.Dirs
-	} else if !ownParams {
+	}
+	return old
+}
+
+func (o *diffOptions) runningWithOtherParams(ctx context.Context, options engine.PreviewOptions) (old, next []*rules.Bundle, err error) {
+	if o.namesOld() || len(o.rules.ParamFiles)+len(o.rules.Sets) == 0 {
+		return nil, nil, errors.New("name the new rules with --rules DIR, or give the running ones other parameters with --set or --params")
+	}
+	if old, err = mustBeRunning(ctx, options); err != nil {
+		return nil, nil, err
+	}
+	if next, err = o.rules.Reload(old); err != nil {
+		return nil, nil, err
+	}
+	isRunning := func(b *rules.Bundle) bool {
+		return slices.ContainsFunc(old, func(other *rules.Bundle) bool { return other.Name == b.Name && other.Revision == b.Revision })
+	}
+	next = slices.DeleteFunc(next, isRunning)
+	old, err = o.counterparts(old, next)
+	return old, next, err
+}
+
+// runningOf returns the running revisions of the new bundles.
+func (o *diffOptions) runningOf(ctx context.Context, options engine.PreviewOptions, next []*rules.Bundle) ([]*rules.Bundle, error) {
+	old, err := running(ctx, options)
+	if apierrors.IsForbidden(err) {
+		options.Note("you may not read the running rules, which are kept in Secrets of " + options.Namespace + ", so there is no rehearsal")
 		return nil, nil
 	}
-	return old.Load()
-}
-
-func (o *diffOptions) compare(cmd *cobra.Command) (report diffReport, err error) {
-	bundles, err := o.rules.Load()
 	if err != nil {
-		return report, err
+		return nil, fmt.Errorf("%w; or name them with --old-rules", err)
 	}
-	old, err := o.oldBundles()
-	if err := errors.Join(err, o.check()); err != nil {
-		return report, err
+	for _, b := range next {
+		i := slices.IndexFunc(old, func(other *rules.Bundle) bool { return other.Name == b.Name })
+		switch {
+		case i < 0:
+			options.Note(fmt.Sprintf("the installation %q in %s has no revision of %s, so this one would run at once", options.Name, options.Namespace, b.Name))
+		case len(o.rules.ParamFiles)+len(o.rules.Sets) == 0:
+			noteOtherParams(options.Note, old[i], b)
+		}
 	}
-	sim := offline.New(engine.SimulationOptions{Namespace: o.rules.Namespace})
-	defer sim.Close()
-	if err := o.begin(cmd, sim, old, bundles); err != nil {
-		return report, err
-	}
-	log := console.New(cmd.ErrOrStderr())
-	defer log.Done()
-	log.Progress("running the new rules")
-	before := object.Results(sim.Cluster("").Objects(), o.rules.Namespace)
-	sim.Forget()
-	if err := sim.Load(bundles...); err != nil {
-		return report, err
-	}
-	changes, err := diff.Compare(before, object.Results(sim.Cluster("").Objects(), o.rules.Namespace), secretsOf(slices.Concat(old, bundles)))
-	return diffReport{append([]diff.Change{}, changes...), sim.Problems()}, err
+	return o.counterparts(old, next)
 }
 
-// begin brings the simulation to the state that the new rules would meet.
-func (o *diffOptions) begin(cmd *cobra.Command, sim *offline.Simulation, old, bundles []*rules.Bundle) (err error) {
-	switch {
-	case len(o.files) > 0 && old != nil:
-		_, err = o.submit(cmd, sim, old)
-		return err
-	case len(o.files) > 0:
-		_, err = o.restore(cmd, sim, bundles)
-		return err
-	case o.namespace != "":
-		return errors.New("on a cluster, diff looks at every namespace; leave out -n")
-	}
-	cluster, err := live.Connect(o.kubeconfig, o.context)
-	if err == nil {
-		err = o.copyCluster(cmd, cluster, sim, slices.Concat(old, bundles), "", o.rules.Namespace)
-	}
-	if err == nil && old != nil {
-		err = sim.Load(old...)
-	}
-	return err
+// counterparts returns the running bundles that have a new revision. It loads them as those were, so that both read the same in the variable operon.
+func (o *diffOptions) counterparts(running, next []*rules.Bundle) ([]*rules.Bundle, error) {
+	running = slices.DeleteFunc(running, func(b *rules.Bundle) bool {
+		return !slices.ContainsFunc(next, func(other *rules.Bundle) bool { return other.Name == b.Name })
+	})
+	return input.Rules{Namespace: o.rules.Namespace}.Reload(running)
 }
 
-func (o *diffOptions) print(cmd *cobra.Command, report diffReport) error {
-	if o.format.IsData() {
-		return o.format.Write(cmd.OutOrStdout(), report)
+func (o *diffOptions) run(cmd *cobra.Command, _ []string) error {
+	report, err := o.compare(cmd)
+	if err != nil {
+		return trouble(err)
 	}
-	out := console.New(cmd.OutOrStdout())
-	out.Printf("%s", out.Paint(console.Bold, headline(report.Changes)))
-	styles := map[diff.Action]console.Style{diff.Created: console.Green, diff.Changed: console.Cyan, diff.Replaced: console.Yellow, diff.Deleted: console.Red}
-	for _, c := range report.Changes {
-		restarts := ""
-		if c.Restarts {
-			restarts = out.Paint(console.Yellow, "  (restarts)")
-		}
-		out.Printf("  %s %s%s", out.Paint(styles[c.Action], fmt.Sprintf("%-8s", c.Action)), c.Object, restarts)
+	if err := o.print(cmd, report); err != nil {
+		return trouble(err)
 	}
-	if len(report.Problems) > 0 {
-		out.Printf("\n%s", out.Paint(console.Bold, "These steps would not finish, so their objects are not compared:"))
-	}
-	for _, problem := range report.Problems {
-		out.Printf("  %s", problem)
-	}
-	for _, c := range report.Changes {
-		if !o.summary && c.Diff != "" {
-			out.Diff("\n" + c.Diff)
-		}
+	if report.Differs() {
+		return &exitError{code: exitDifferent}
 	}
 	return nil
 }
 
-func headline(changes []diff.Change) string {
-	if len(changes) == 0 {
-		return "no changes"
+func (o *diffOptions) compare(cmd *cobra.Command) (engine.DiffReport, error) {
+	if o.preview.onCluster() && o.preview.objects.namespace != "" {
+		return engine.DiffReport{}, errors.New("on a cluster, diff looks at every namespace; leave out -n")
 	}
-	counts, restarts := map[diff.Action]int{}, 0
-	for _, c := range changes {
-		if counts[c.Action]++; c.Restarts {
-			restarts++
-		}
+	log := console.New(cmd.ErrOrStderr())
+	defer log.Done()
+	options, err := o.preview.options(cmd, log, o.rules.Namespace)
+	if err != nil {
+		return engine.DiffReport{}, err
 	}
-	var parts []string
-	for _, action := range []diff.Action{diff.Created, diff.Changed, diff.Replaced, diff.Deleted} {
-		if counts[action] > 0 || action != diff.Replaced {
-			parts = append(parts, fmt.Sprint(counts[action], " ", action))
-		}
+	old, next, err := o.bundles(cmd.Context(), options)
+	if err != nil {
+		return engine.DiffReport{}, err
 	}
-	return fmt.Sprintf("%s; %s would restart", strings.Join(parts, ", "), console.Count(restarts, "workload"))
+	return engine.Diff(cmd.Context(), options, old, next)
+}
+
+func (o *diffOptions) print(cmd *cobra.Command, report engine.DiffReport) error {
+	if o.format.IsData() {
+		return o.format.Write(cmd.OutOrStdout(), report)
+	}
+	out := console.New(cmd.OutOrStdout())
+	printDiffSummary(out, report)
+	if !o.summary {
+		printDifferences(out, report)
+	}
+	return nil
 }

@@ -13,14 +13,14 @@ import (
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
 	"github.com/operon-dev/operon/cmd/operon/internal/input"
 	"github.com/operon-dev/operon/cmd/operon/internal/object"
-	"github.com/operon-dev/operon/cmd/operon/internal/offline"
 	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/engine/names"
 	"github.com/operon-dev/operon/rules"
 )
 
 type evalOptions struct {
-	rules input.Rules
-	objectFlags
+	rules      input.Rules
+	objects    objectFlags
 	rule, self string
 	format     *console.Format
 }
@@ -39,7 +39,7 @@ With --rules it sees the bundle's parameters, lets, defs and sources, and the so
 		RunE: o.run,
 	}
 	o.rules.AddFlags(cmd.Flags())
-	o.add(cmd.Flags())
+	o.objects.add(cmd.Flags())
 	cmd.Flags().StringVar(&o.rule, "rule", "", "see the lets and defs of this rule or admission too")
 	cmd.Flags().StringVar(&o.self, "self", "", "take only the objects of this KIND or KIND/NAME as self")
 	o.format = console.FormatFlag(cmd.Flags(), "yaml", "json")
@@ -70,51 +70,76 @@ func (o *evalOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	sim := offline.New(engine.SimulationOptions{Namespace: o.rules.Namespace})
-	defer sim.Close()
-	selves, err := o.selves(cmd, sim, b)
+	sandbox := engine.NewSandbox(engine.SimulationOptions{Namespace: o.rules.Namespace})
+	defer sandbox.Close()
+	selves, err := o.selves(cmd, sandbox, b)
 	if err != nil {
 		return err
 	}
 	var errs []error
 	for _, self := range selves {
-		value, ok, err := sim.Evaluate(b, tree, self.Object)
-		if placed, hasPlace := errors.AsType[*rules.Error](err); hasPlace && len(selves) > 1 {
-			err = &rules.Error{Pos: placed.Pos, Err: fmt.Errorf("%s: %w", object.Name(self.Unstructured), placed.Err)}
+		label := ""
+		if len(selves) > 1 {
+			label = names.Of(self.Unstructured)
 		}
-		if err == nil && len(selves) > 1 && o.format.String() == "yaml" {
-			fmt.Fprintf(cmd.OutOrStdout(), "--- # %s\n", object.Name(self.Unstructured))
+		value, present, err := sandbox.Evaluate(b, tree, self.Object)
+		if err != nil {
+			errs = append(errs, labelled(err, label))
+			continue
 		}
-		if err == nil && ok {
-			err = o.format.Write(cmd.OutOrStdout(), value)
-		} else if err == nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "the value is absent")
-		}
-		errs = append(errs, err)
+		errs = append(errs, o.print(cmd, label, value, present))
 	}
 	return errors.Join(errs...)
 }
 
-// selves fills the simulation, and returns the objects to evaluate for. Without files that is one null.
-func (o *evalOptions) selves(cmd *cobra.Command, sim *offline.Simulation, b *rules.Bundle) (selves []input.Object, err error) {
-	if len(o.rules.Dirs) > 0 {
-		selves, err = o.restore(cmd, sim, []*rules.Bundle{b})
-	} else {
-		selves, err = input.Objects(cmd.InOrStdin(), o.files...)
+// labelled puts the name of the object, if there is one, into an error that has a place.
+func labelled(err error, label string) error {
+	placed, hasPlace := errors.AsType[*rules.Error](err)
+	if !hasPlace || label == "" {
+		return err
 	}
+	return &rules.Error{Pos: placed.Pos, Err: fmt.Errorf("%s: %w", label, placed.Err)}
+}
+
+func (o *evalOptions) print(cmd *cobra.Command, label string, value any, present bool) error {
+	if label != "" && o.format.String() == "yaml" {
+		fmt.Fprintf(cmd.OutOrStdout(), "--- # %s\n", label)
+	}
+	if !present {
+		fmt.Fprintln(cmd.ErrOrStderr(), "the value is absent")
+		return nil
+	}
+	return o.format.Write(cmd.OutOrStdout(), value)
+}
+
+// selves fills the sandbox, and returns the objects to evaluate for. Without files that is one null.
+func (o *evalOptions) selves(cmd *cobra.Command, sandbox *engine.Sandbox, b *rules.Bundle) ([]input.Object, error) {
+	objects, err := o.objects.read(cmd)
 	if err != nil {
 		return nil, err
 	}
-	if len(selves) == 0 {
+	if len(o.rules.Dirs) > 0 {
+		if err := sandbox.Define(b); err != nil {
+			return nil, err
+		}
+		if err := o.objects.open(sandbox).Place(objects); err != nil {
+			return nil, err
+		}
+	}
+	if len(objects) == 0 {
 		return []input.Object{{Unstructured: &unstructured.Unstructured{}}}, nil
 	}
-	kind, name, _ := strings.Cut(o.self, "/")
-	selves = slices.DeleteFunc(selves, func(obj input.Object) bool {
-		return o.self == "" && object.IsCRD(obj.Unstructured) && len(o.rules.Dirs) > 0 ||
-			o.self != "" && (!strings.EqualFold(kind, obj.GetKind()) || !object.Glob(cmp.Or(name, "*"), obj.GetName()))
-	})
+	selves := slices.DeleteFunc(objects, func(obj input.Object) bool { return !o.isSelf(obj.Unstructured) })
 	if len(selves) == 0 {
 		return nil, fmt.Errorf("the files hold no %s", cmp.Or(o.self, "objects but CRDs"))
 	}
 	return selves, nil
+}
+
+func (o *evalOptions) isSelf(obj *unstructured.Unstructured) bool {
+	if o.self == "" {
+		return len(o.rules.Dirs) == 0 || !object.IsCRD(obj)
+	}
+	kind, name, _ := strings.Cut(o.self, "/")
+	return strings.EqualFold(kind, obj.GetKind()) && names.Glob(cmp.Or(name, "*"), obj.GetName())
 }

@@ -12,11 +12,15 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
-// loadKubeconfig finds a cluster as kubectl does. Either argument may be empty.
-func loadKubeconfig(path, context string) (*rest.Config, error) {
+// findKubeconfig finds a cluster as kubectl does. Either argument may be empty.
+func findKubeconfig(path, context string) clientcmd.ClientConfig {
 	loading := clientcmd.NewDefaultClientConfigLoadingRules()
 	loading.ExplicitPath = path
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &clientcmd.ConfigOverrides{CurrentContext: context}).ClientConfig()
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(loading, &clientcmd.ConfigOverrides{CurrentContext: context})
+}
+
+func loadKubeconfig(path, context string) (*rest.Config, error) {
+	config, err := findKubeconfig(path, context).ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or try operon render, which needs none")
 	}
@@ -36,7 +40,7 @@ func (f *installationFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "the kubeconfig (default: $KUBECONFIG, ~/.kube/config, or the pod's account)")
 	flags.StringVar(&f.context, "context", "", "the kubeconfig's context (default: its current one)")
 	flags.StringVarP(&f.options.Namespace, "namespace", "n", rules.DefaultNamespace, "operon's own namespace")
-	flags.StringVar(&f.options.Name, "name", "operon", "the installation's name")
+	flags.StringVar(&f.options.Name, "name", engine.DefaultName, "the installation's name")
 }
 
 func (f *installationFlags) connect() (*engine.Installation, error) {

@@ -11,13 +11,14 @@ import (
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
 	"github.com/operon-dev/operon/cmd/operon/internal/input"
 	"github.com/operon-dev/operon/cmd/operon/internal/object"
-	"github.com/operon-dev/operon/cmd/operon/internal/offline"
 	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/engine/names"
 )
 
 type renderOptions struct {
-	rules input.Rules
-	objectFlags
+	rules        input.Rules
+	objects      objectFlags
+	replies      []string
 	format       *console.Format
 	advance      time.Duration
 	records, raw bool
@@ -36,7 +37,8 @@ object there. Steps that wait or fail are listed on standard error, and a failur
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	o.rules.AddFlags(cmd.Flags())
-	o.add(cmd.Flags())
+	o.objects.add(cmd.Flags())
+	addRepliesFlag(cmd.Flags(), &o.replies)
 	o.format = console.FormatFlag(cmd.Flags(), "yaml", "json", "name")
 	cmd.Flags().DurationVar(&o.advance, "advance", 0, "move the clock this far before printing")
 	cmd.Flags().BoolVar(&o.records, "records", false, "print the exported records instead of the objects")
@@ -52,32 +54,61 @@ func (o *renderOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	sim := offline.New(engine.SimulationOptions{Namespace: o.rules.Namespace})
-	defer sim.Close()
-	cluster, err := o.submit(cmd, sim, bundles)
-	if cluster == nil {
+	objects, err := o.objects.read(cmd)
+	if err != nil {
 		return err
 	}
+	replies, err := input.ReadReplies(o.replies)
+	if err != nil {
+		return err
+	}
+	sandbox := engine.NewSandbox(engine.SimulationOptions{Namespace: o.rules.Namespace, Get: replies.Answer})
+	defer sandbox.Close()
+	if err := sandbox.Load(bundles...); err != nil {
+		return err
+	}
+	// What is not refused is printed all the same.
+	cluster := o.objects.open(sandbox)
+	errs := []error{submit(cmd, cluster, objects)}
 	if o.advance > 0 {
-		err = errors.Join(err, sim.Advance(o.advance))
+		errs = append(errs, sandbox.Advance(o.advance))
 	}
-	log, records := console.New(cmd.ErrOrStderr()), sim.Records()
-	if o.records {
-		err = errors.Join(err, o.printRecords(cmd.OutOrStdout(), records))
-	} else if err = errors.Join(err, o.printObjects(cmd.OutOrStdout(), cluster)); len(records) > 0 {
-		log.Printf("%s exported; --records prints them", console.Count(len(records), "record"))
-	}
-	for _, problem := range sim.Problems() {
+	errs = append(errs, o.printResult(cmd, cluster, sandbox.Records()))
+	log := console.New(cmd.ErrOrStderr())
+	for _, problem := range sandbox.Problems() {
 		if problem.Failed {
-			err = errors.Join(err, errors.New(problem.String()))
+			errs = append(errs, errors.New(problem.String()))
 		} else {
 			log.Printf("%s", log.Paint(console.Yellow, problem.String()))
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }
 
-func (o *renderOptions) printObjects(w io.Writer, cluster *offline.Cluster) error {
+func submit(cmd *cobra.Command, cluster *engine.SandboxCluster, objects []input.Object) error {
+	log := console.New(cmd.ErrOrStderr())
+	defer log.Done()
+	applied := 0
+	return cluster.Submit(cmd.Context(), objects, func(obj input.Object, warnings []string) {
+		for _, warning := range warnings {
+			log.Printf("%s %s: %s", log.Paint(console.Yellow, "warning:"), names.Of(obj.Unstructured), warning)
+		}
+		applied++
+		log.Progress("applied %d of %d objects", applied, len(objects))
+	})
+}
+
+func (o *renderOptions) printResult(cmd *cobra.Command, cluster *engine.SandboxCluster, records []engine.Record) error {
+	if o.records {
+		return o.printRecords(cmd.OutOrStdout(), records)
+	}
+	if len(records) > 0 {
+		console.New(cmd.ErrOrStderr()).Printf("%s exported; --records prints them", console.Count(len(records), "record"))
+	}
+	return o.printObjects(cmd.OutOrStdout(), cluster)
+}
+
+func (o *renderOptions) printObjects(w io.Writer, cluster *engine.SandboxCluster) error {
 	objects := cluster.Results()
 	if !o.raw {
 		var err error
@@ -88,10 +119,11 @@ func (o *renderOptions) printObjects(w io.Writer, cluster *offline.Cluster) erro
 	items := []any{}
 	for _, obj := range objects {
 		if !o.raw {
-			obj = object.Clean(obj)
+			obj = engine.Clean(obj)
 		}
-		if items = append(items, obj.Object); o.format.String() == "name" {
-			fmt.Fprintln(w, object.Name(obj))
+		items = append(items, obj.Object)
+		if o.format.String() == "name" {
+			fmt.Fprintln(w, names.Of(obj))
 		}
 	}
 	return o.print(w, items, map[string]any{"apiVersion": "v1", "kind": "List", "items": items})

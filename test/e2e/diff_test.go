@@ -61,7 +61,7 @@ func TestDiffAndExplainReadALiveClusterAndWriteNothing(t *testing.T) {
 	if err != nil || !strings.Contains(out, "writes it for WebApp/default/shop") || !strings.Contains(out, "Deployment/default/shop  would be changed") {
 		t.Errorf("explain gives error %v and\n%s", err, out)
 	}
-	if requests := plane.Requests(t, reader.Name); len(requests.Reads()) == 0 || len(requests.Writes()) > 0 {
+	if requests := plane.Requests(t, reader.Name); len(requests.Reads()) == 0 || len(realWrites(requests)) > 0 {
 		t.Errorf("want reads only, got\n%s", requests)
 	}
 }

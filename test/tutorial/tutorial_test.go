@@ -24,14 +24,16 @@ func TestTutorial(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	offline, online, _ := strings.Cut(string(page), "## Run it")
+	offline, online, _ := strings.Cut(string(page), "\n## Run it")
 	s := shell{dir: t.TempDir(), path: filepath.Dir(operon.Binary(t)), kubeconfig: os.DevNull}
 	if !t.Run("offline", func(t *testing.T) { s.follow(t, offline) }) {
 		return
 	}
 	t.Run("on a cluster", func(t *testing.T) {
 		s.path += string(os.PathListSeparator) + filepath.Dir(controlplane.Program(t, "kubectl"))
-		s.kubeconfig = controlplane.Shared(t).Kubeconfig
+		plane := controlplane.Shared(t)
+		s.kubeconfig = plane.Kubeconfig
+		rollOutDeployments(t, plane)
 		s.follow(t, online)
 	})
 }
@@ -52,7 +54,8 @@ func (s shell) follow(t *testing.T, text string) {
 	}
 	running := false
 	for _, e := range examples {
-		script, want := e[1], e[2]
+		script := e[1]
+		want := e[2]
 		if strings.HasPrefix(script, "operon run") {
 			controller := s.command(t, "exec "+script)
 			controller.Stderr = t.Output()

@@ -21,6 +21,15 @@ const (
 	defaultTimeout = 10 * time.Second
 )
 
+var (
+	errNotWeb  = errors.New("the URL must be a valid http:// or https:// URL with a host")
+	errHasUser = errors.New("the URL must not have a user name or password")
+)
+
+func isWeb(url *neturl.URL) bool {
+	return url.Hostname() != "" && (url.Scheme == "http" || url.Scheme == "https")
+}
+
 // A Request is what a rule asks of a URL.
 type Request struct {
 	// Method is GET if it is empty.
@@ -45,8 +54,8 @@ func Do(ctx context.Context, r Request) ([]byte, error) {
 	defer cancel()
 
 	req, err := http.NewRequestWithContext(ctx, method, r.URL, bytes.NewReader(r.Body))
-	if err != nil || req.URL.Hostname() == "" || (req.URL.Scheme != "http" && req.URL.Scheme != "https") {
-		return nil, fmt.Errorf("%s: the URL must be a valid http:// or https:// URL with a host", method)
+	if err != nil || !isWeb(req.URL) {
+		return nil, fmt.Errorf("%s: %w", method, errNotWeb)
 	}
 	if r.Body != nil {
 		req.Header.Set("Content-Type", "application/json")
@@ -61,7 +70,7 @@ func Do(ctx context.Context, r Request) ([]byte, error) {
 
 func send(req *http.Request, allow []string) ([]byte, error) {
 	if req.URL.User != nil {
-		return nil, errors.New("the URL must not have a user name or password")
+		return nil, errHasUser
 	}
 	g, err := newGuard(allow)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/operon-dev/operon/celfuncs"
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/ledger"
@@ -191,8 +192,9 @@ func (r *Rehearsal) Excuse(inWave, disturbed func(parent string) bool, excuse fu
 			troubles = append(troubles, failure.Trouble())
 		}
 		for _, intent := range next.intents {
-			// Of what the old revision does not touch, nothing is known to have been ready.
-			if intent.Verb == decide.Create || touched[intent.Target.Unversioned()] == nil {
+			// The old revision's troubles say nothing of what it does not touch.
+			isNew := touched[intent.Target.Unversioned()] == nil
+			if intent.Verb == decide.Create || (isNew && !isReady(intent.Live)) {
 				troubles = append(troubles, intent.Target.String())
 			}
 		}
@@ -202,4 +204,10 @@ func (r *Rehearsal) Excuse(inWave, disturbed func(parent string) bool, excuse fu
 		}
 	}
 	return r.ctx.Err()
+}
+
+// isReady is false for no object, and for one whose status cannot be read.
+func isReady(o *object.Object) bool {
+	ready, err := celfuncs.Ready(o.Data())
+	return err == nil && ready
 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 )
 
 // The resources that have behaviour of their own.
@@ -148,7 +147,7 @@ func (b builtinKind) in(gv schema.GroupVersion) *kind {
 	case "Deployment", "ReplicaSet", "ReplicationController", "StatefulSet":
 		k.scale = usualScale
 	}
-	if scheme.Scheme.Recognizes(k.gvk()) {
+	if HasStruct(k.gvk()) {
 		k.traits |= hasStruct
 	}
 	return k.withModel(func() (*model, error) {

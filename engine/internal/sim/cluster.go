@@ -15,6 +15,7 @@ package sim
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -24,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	clienttesting "k8s.io/client-go/testing"
 	clocktesting "k8s.io/utils/clock/testing"
 )
 
@@ -40,6 +42,7 @@ type Cluster struct {
 	// while a hook runs. Methods that need it held end in Locked.
 	mu        sync.Mutex
 	intercept func(Request) error
+	precede   func(context.Context, Request, clienttesting.Action) error
 	admit     admitFunc
 	kinds     map[schema.GroupVersionResource]*kind
 	revision  uint64

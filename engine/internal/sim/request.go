@@ -34,6 +34,16 @@ func (c *Cluster) Intercept(f func(Request) error) {
 	c.intercept = f
 }
 
+// Writes reports whether the request is one that may change something.
+func (r Request) Writes() bool { return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" }
+
+// Precede is like Intercept, for those requests that the interceptor lets through. f is also given the request's options and body.
+func (c *Cluster) Precede(f func(context.Context, Request, clienttesting.Action) error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.precede = f
+}
+
 // LostReply is an error with which an interceptor lets a write happen, and has the client get Err all the same.
 type LostReply struct{ Err error }
 
@@ -105,10 +115,16 @@ func (c *Cluster) route(ctx context.Context, user string, action clienttesting.A
 	req := describe(user, action)
 	c.mu.Lock()
 	intercept := c.intercept
+	precede := c.precede
 	c.mu.Unlock()
 	var lost LostReply
 	if intercept != nil {
 		if err := intercept(req); err != nil && !errors.As(err, &lost) {
+			return nil, err
+		}
+	}
+	if precede != nil {
+		if err := precede(ctx, req, action); err != nil {
 			return nil, err
 		}
 	}

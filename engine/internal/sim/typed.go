@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/kubernetes/scheme"
 )
@@ -17,6 +18,9 @@ import (
 // null, {} or 0. The cluster stores an object as it was written, which is how
 // people want to read it. Admission is shown what a server would show, and
 // clients get the same less the unwritten {} and 0, where a server has defaults.
+
+// HasStruct reports whether a kind is built in, and client-go has its Go type.
+func HasStruct(kind schema.GroupVersionKind) bool { return scheme.Scheme.Recognizes(kind) }
 
 // throughStruct returns a copy of obj as a server would encode it. It shares its metadata with obj.
 func throughStruct(obj *unstructured.Unstructured) (map[string]any, error) {
@@ -46,7 +50,7 @@ func throughStruct(obj *unstructured.Unstructured) (map[string]any, error) {
 // Respell returns obj as a client gets it, sharing its metadata. That is obj itself
 // for a kind without a Go struct, and for an object that does not fit its struct.
 func Respell(obj *unstructured.Unstructured) *unstructured.Unstructured {
-	if !scheme.Scheme.Recognizes(obj.GroupVersionKind()) {
+	if !HasStruct(obj.GroupVersionKind()) {
 		return obj
 	}
 	full, err := throughStruct(obj)

@@ -6,13 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
-	"github.com/operon-dev/operon/cmd/operon/internal/diff"
-	"github.com/operon-dev/operon/cmd/operon/internal/object"
-	"github.com/operon-dev/operon/cmd/operon/internal/offline"
 	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/engine/names"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -27,18 +23,14 @@ type Node struct {
 	Children []Node `json:"children,omitempty"`
 }
 
-// Facts are what an explanation is made from.
-type Facts struct {
-	Bundles []*rules.Bundle
-	Reports []engine.Report
-	// Changes are those that the passes made to a snapshot, and Events the cluster's own about the object.
-	Changes []diff.Change
-	Events  []*unstructured.Unstructured
-}
+// facts are what a tree is made from.
+type facts engine.Explanation
 
-// Explain covers the rules and admissions that watch obj's kind, and the steps of other objects that write obj.
-func (f Facts) Explain(obj *unstructured.Unstructured) Node {
-	root := Node{Type: "object", Name: object.Name(obj)}
+// Tree covers the rules and admissions that watch the object's kind, and the steps of other objects that write it.
+func Tree(e engine.Explanation) Node {
+	f := facts(e)
+	obj := e.Object
+	root := Node{Type: "object", Name: names.Of(obj)}
 	for _, b := range f.Bundles {
 		for _, a := range b.Admissions {
 			if a.Watch.Covers(obj.GetAPIVersion(), obj.GetKind()) {
@@ -51,13 +43,7 @@ func (f Facts) Explain(obj *unstructured.Unstructured) Node {
 			}
 		}
 	}
-	for _, r := range f.Reports {
-		for _, step := range offline.Steps(r.Steps) {
-			if offline.Name(r.Object) != root.Name && slices.ContainsFunc(step.Items, func(i engine.ItemReport) bool { return offline.Name(i.Object) == root.Name }) {
-				root.add(Node{Type: "rule", Name: r.Bundle + "/" + r.Rule, Message: strings.TrimSuffix("writes it for "+offline.Name(r.Object), " for "), Children: []Node{f.step(step)}})
-			}
-		}
-	}
+	root.Children = append(root.Children, f.writers(root.Name)...)
 	if len(root.Children) == 0 {
 		root.Message = "no rule watches its kind, and no step names it"
 	}
@@ -68,6 +54,27 @@ func (f Facts) Explain(obj *unstructured.Unstructured) Node {
 	return root
 }
 
+// writers returns the steps that write an object for some other.
+func (f facts) writers(name string) (nodes []Node) {
+	namesIt := func(item engine.ItemReport) bool { return item.Object.Path() == name }
+	for _, r := range f.Reports {
+		message := "writes it"
+		parent := r.Object.Path()
+		if parent == name {
+			continue
+		}
+		if parent != "" {
+			message += " for " + parent
+		}
+		for _, step := range r.AllSteps() {
+			if slices.ContainsFunc(step.Items, namesIt) {
+				nodes = append(nodes, Node{Type: "rule", Name: r.Bundle + "/" + r.Rule, Message: message, Children: []Node{f.step(step)}})
+			}
+		}
+	}
+	return nodes
+}
+
 func (n *Node) add(child Node) { n.Children = append(n.Children, child) }
 
 func line(at rules.Pos) string {
@@ -75,24 +82,27 @@ func line(at rules.Pos) string {
 	return at.String()
 }
 
-func (f Facts) rule(b *rules.Bundle, rule *rules.Rule, name string) Node {
+func (f facts) rule(b *rules.Bundle, rule *rules.Rule, name string) Node {
 	n := Node{Type: "rule", Name: b.Name + "/" + rule.Name, At: line(rule.Pos)}
 	i := slices.IndexFunc(f.Reports, func(r engine.Report) bool {
-		return r.Bundle == b.Name && r.Rule == rule.Name && offline.Name(r.Object) == name
+		return r.Bundle == b.Name && r.Rule == rule.Name && r.Object.Path() == name
 	})
 	if i < 0 {
-		n.State, n.Message = "idle", whyIdle(b, rule)
+		n.State = "idle"
+		n.Message = whyIdle(b, rule)
 		return n
 	}
 	report := f.Reports[i]
 	if at := report.ExcludedBy; at != nil {
-		n.State, n.Message, n.At = "excluded", "by "+strings.TrimLeft(at.Text(), " -"), line(*at)
+		n.State = "excluded"
+		n.Message = "by " + strings.TrimLeft(at.Text(), " -")
+		n.At = line(*at)
 	}
 	for _, step := range report.Steps {
 		n.add(f.step(step))
 	}
 	for _, pruned := range report.Pruned {
-		n.add(Node{Type: "item", Name: offline.Name(pruned), State: "pruned"})
+		n.add(Node{Type: "item", Name: pruned.Path(), State: "pruned"})
 	}
 	for _, message := range report.Errors {
 		n.add(Node{Type: "error", State: "failed", Message: message})
@@ -122,8 +132,11 @@ func whyIdle(b *rules.Bundle, rule *rules.Rule) string {
 	return strings.Join(causes, ", or ")
 }
 
-func (f Facts) step(s engine.StepReport) Node {
+func (f facts) step(s engine.StepReport) Node {
 	n := Node{Type: "step", Name: s.Name, State: s.State, Message: s.Message, At: line(s.Pos)}
+	if s.Untried() {
+		n.State = notTried
+	}
 	if len(s.Steps) > 0 {
 		n.Message = "" // the step that it comes from shows it
 	}
@@ -131,10 +144,12 @@ func (f Facts) step(s engine.StepReport) Node {
 		n.add(f.step(inner))
 	}
 	for _, item := range s.Items {
-		child := Node{Type: "item", Name: offline.Name(item.Object), Message: item.Message}
-		if item.State != "done" {
+		child := Node{Type: "item", Name: item.Object.Path(), Message: item.Message}
+		if item.State != "done" && s.Untried() {
+			child.State = notTried
+		} else if item.State != "done" {
 			child.State = item.State
-		} else if i := slices.IndexFunc(f.Changes, func(c diff.Change) bool { return c.Object == child.Name }); i >= 0 {
+		} else if i := slices.IndexFunc(f.Changes, func(c engine.Change) bool { return c.Object == child.Name }); i >= 0 {
 			child.State = "would be " + string(f.Changes[i].Action)
 		}
 		if child.Message == s.Message {
@@ -150,8 +165,16 @@ func (f Facts) step(s engine.StepReport) Node {
 	return n
 }
 
+const notTried = "not tried"
+
 var styles = map[string]console.Style{
-	"done": console.Green, "failed": console.Red, "Warning": console.Red, "off": console.Faint, "idle": console.Faint, "Normal": console.Faint,
+	"done":    console.Green,
+	"failed":  console.Red,
+	"Warning": console.Red,
+	"off":     console.Faint,
+	"idle":    console.Faint,
+	"Normal":  console.Faint,
+	notTried:  console.Faint,
 }
 
 // Print writes the tree.

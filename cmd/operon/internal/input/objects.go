@@ -17,14 +17,12 @@ import (
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/rules"
 )
 
 // Object is an object with the place where its document starts.
-type Object struct {
-	*unstructured.Unstructured
-	Pos rules.Pos
-}
+type Object = engine.Manifest
 
 // Objects reads files, folders and, for "-", stdin. A path without any object is an error.
 func Objects(stdin io.Reader, paths ...string) ([]Object, error) {
@@ -225,7 +223,7 @@ func (p *parser) add(at rules.Pos, value any, list *unstructured.Unstructured) {
 		} else if err := Check(obj); err != nil {
 			p.errs.Addf(at, "%w", err)
 		} else {
-			p.objects = append(p.objects, Object{obj, at})
+			p.objects = append(p.objects, Object{Unstructured: obj, Pos: at})
 		}
 	default:
 		p.errs.Addf(at, "this is not a Kubernetes object; expected a map with apiVersion, kind and metadata")

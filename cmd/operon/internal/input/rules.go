@@ -59,6 +59,20 @@ func (r Rules) Load() ([]*rules.Bundle, error) {
 	return r.LoadFrom(r.Folders(), options)
 }
 
+// Reload loads the files of bundles again, with these parameters laid over theirs.
+func (r Rules) Reload(bundles []*rules.Bundle) ([]*rules.Bundle, error) {
+	options, err := r.Options()
+	if err != nil {
+		return nil, err
+	}
+	var folders []rules.Folder
+	for _, b := range bundles {
+		folders = append(folders, b.Folder)
+		options.Params.Inherit(b)
+	}
+	return r.LoadFrom(folders, options)
+}
+
 // LoadFrom is Load for folders and options that have been read already. A file of parameters
 // may name other bundles too, as an installation's does. A --set may not.
 func (r Rules) LoadFrom(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {

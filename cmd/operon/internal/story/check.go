@@ -9,8 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operon-dev/operon/cmd/operon/internal/console"
-	"github.com/operon-dev/operon/cmd/operon/internal/object"
-	"github.com/operon-dev/operon/cmd/operon/internal/offline"
+	"github.com/operon-dev/operon/engine/names"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -154,7 +153,7 @@ func (p *player) expect(m matcher, f rules.Field) (found rules.Errors) {
 	}
 	if f.Value.IsNull() {
 		if len(objects) > 0 {
-			return mismatch(f.Key, "want none, but there is %s", names(objects))
+			return mismatch(f.Key, "want none, but there is %s", nameList(objects))
 		}
 		return nil
 	}
@@ -165,26 +164,26 @@ func (p *player) expect(m matcher, f rules.Field) (found rules.Errors) {
 		})
 		switch {
 		case count != nil && count.Value != int64(len(chosen)):
-			found = append(found, mismatch(count, "found %d, want %d: %s", len(chosen), count.Value, names(chosen))...)
+			found = append(found, mismatch(count, "found %d, want %d: %s", len(chosen), count.Value, nameList(chosen))...)
 		case count == nil && len(objects) == 0:
 			found = append(found, mismatch(f.Key, "there is no %s%s", selector, p.neighbours(selector))...)
 		case count == nil && len(chosen) == 0:
-			found = append(found, mismatch(where, "this matches none of %s", names(objects))...)
+			found = append(found, mismatch(where, "this matches none of %s", nameList(objects))...)
 		}
 		for _, obj := range chosen {
-			found = append(found, m.match(check, obj.Object, object.Name(obj)+":")...)
+			found = append(found, m.match(check, obj.Object, names.Of(obj)+":")...)
 		}
 	}
 	return found
 }
 
-func names(objects []*unstructured.Unstructured) string {
+func nameList(objects []*unstructured.Unstructured) string {
 	if len(objects) == 0 {
 		return "nothing"
 	}
 	all := make([]string, len(objects))
 	for i, obj := range objects {
-		all[i] = object.Name(obj)
+		all[i] = names.Of(obj)
 	}
 	return strings.Join(all, ", ")
 }
@@ -197,7 +196,7 @@ func (p *player) outcomes(m matcher, f rules.Field) (found rules.Errors) {
 	}
 	steps := map[string][]map[string]any{}
 	for _, report := range reports {
-		for _, s := range offline.Steps(report.Steps) {
+		for _, s := range report.AllSteps() {
 			outcome := map[string]any{"state": s.State, "reason": s.Reason, "message": s.Message}
 			for _, name := range []string{s.Name, report.Rule + "." + s.Name} {
 				steps[name] = append(steps[name], outcome)

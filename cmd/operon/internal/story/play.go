@@ -7,10 +7,9 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/operon-dev/operon/cmd/operon/internal/offline"
+	"github.com/operon-dev/operon/cmd/operon/internal/input"
 	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/rules"
 )
@@ -19,11 +18,11 @@ import (
 type player struct {
 	setup
 	suite   *Suite
-	sim     *offline.Simulation
+	sim     *engine.Sandbox
 	bundles []*rules.Bundle
-	worlds  map[string]*offline.Cluster
-	world   *offline.Cluster // of the current step
-	version string           // in which the current step sees objects; empty for the stored one
+	worlds  map[string]*engine.SandboxCluster
+	world   *engine.SandboxCluster // of the current step
+	version string                 // in which the current step sees objects; empty for the stored one
 	seen    effects
 	// eventCounts is how often each Event had happened by the end of the last action.
 	eventCounts map[string]int64
@@ -31,8 +30,7 @@ type player struct {
 	failing map[string]bool
 	errs    rules.Errors
 
-	repliesMu sync.Mutex
-	answers   []answer
+	answers input.Replies
 }
 
 // effects is what came of the last action.
@@ -42,13 +40,13 @@ type effects struct {
 	records                           []engine.Record
 	// refusal and failures fail the story unless a step expects them.
 	refusal  error
-	failures []offline.Problem
+	failures []engine.Problem
 }
 
 // Play plays a story up to its first step that fails, and returns what went wrong there.
 func (s *Suite) Play(story *Story) error {
-	p := &player{setup: story.setup, suite: s, worlds: map[string]*offline.Cluster{}}
-	p.sim = offline.New(engine.SimulationOptions{Get: p.reply, Observe: func(r engine.Report) { s.reach(r.Bundle, r.Steps) }})
+	p := &player{setup: story.setup, suite: s, worlds: map[string]*engine.SandboxCluster{}}
+	p.sim = engine.NewSandbox(engine.SimulationOptions{Get: p.answers.Answer, Observe: func(r engine.Report) { s.reach(r.Bundle, r.Steps) }})
 	defer p.sim.Close()
 	if err := p.begin(story); err != nil {
 		return err
@@ -154,6 +152,12 @@ func (p *player) reload(n *rules.Node) error {
 	p.params = params
 	p.bundles = bundles
 	return p.sim.Load(bundles...)
+}
+
+func (p *player) addReplies(n *rules.Node) {
+	if n != nil {
+		p.errs = append(p.errs, p.answers.Add(n, p.withUIDs)...)
+	}
 }
 
 func (p *player) fail(at *rules.Node, err error) {

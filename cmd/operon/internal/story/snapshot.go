@@ -16,7 +16,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/operon-dev/operon/cmd/operon/internal/input"
 	"github.com/operon-dev/operon/cmd/operon/internal/object"
+	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/engine/names"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -25,7 +28,7 @@ func isFolder(snapshot string) bool { return strings.HasSuffix(snapshot, "/") }
 
 func (p *player) snapshot(n *rules.Node, records []any) {
 	name := cmp.Or(n.Get("name"), n).Text()
-	place := beside(n, filepath.Join("snapshots", name))
+	place := input.Beside(n, filepath.Join("snapshots", name))
 	if !isFolder(name) {
 		place += ".yaml"
 	}
@@ -41,7 +44,7 @@ func (p *player) snapshot(n *rules.Node, records []any) {
 			if isFolder(name) {
 				file = filepath.Join(place, objectFile(obj))
 			}
-			files[file] = append(files[file], object.Clean(obj).Object)
+			files[file] = append(files[file], engine.CleanForSnapshot(obj).Object)
 		}
 	}
 	if len(files) == 0 {
@@ -78,7 +81,7 @@ var objectFiles = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*_.+\.yaml$`)
 // Objects for which it is the same share the file.
 func objectFile(obj *unstructured.Unstructured) string {
 	const longest = 200
-	name := url.QueryEscape(strings.ReplaceAll(object.Name(obj), "/", "_"))
+	name := url.QueryEscape(strings.ReplaceAll(names.Of(obj), "/", "_"))
 	return name[:min(len(name), longest)] + ".yaml"
 }
 

@@ -84,7 +84,7 @@ func Read(file string) (stories []*Story, err error) {
 	r := &reader{}
 	for _, doc := range docs {
 		r.keys(doc, "a file of stories", append([]string{"stories"}, setupKeys...)...)
-		shared := r.setup(doc, setup{rules: []string{beside(doc, "..")}, namespace: "default"})
+		shared := r.setup(doc, setup{rules: []string{input.Beside(doc, "..")}, namespace: "default"})
 		for _, n := range r.list(doc.Get("stories"), "stories") {
 			s := r.story(n, shared)
 			if slices.ContainsFunc(stories, func(other *Story) bool { return other.Name == s.Name }) {
@@ -97,14 +97,6 @@ func Read(file string) (stories []*Story, err error) {
 		r.errs.Addf(rules.Pos{File: file}, "the file has no stories; list them under stories")
 	}
 	return stories, r.errs.Err()
-}
-
-// beside resolves a path that is written in n's file.
-func beside(n *rules.Node, path string) string {
-	if filepath.IsAbs(path) || strings.HasPrefix(path, "builtin:") {
-		return path
-	}
-	return filepath.Join(filepath.Dir(n.Pos.File), path)
 }
 
 // oneOrMore returns the items of a list, or else n alone.
@@ -172,7 +164,7 @@ func (r *reader) setup(n *rules.Node, s setup) setup {
 
 func (r *reader) rules(n *rules.Node) (paths []string) {
 	for _, item := range oneOrMore(n) {
-		paths = append(paths, beside(item, r.text(item)))
+		paths = append(paths, input.Beside(item, r.text(item)))
 	}
 	return paths
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operon-dev/operon/cmd/operon/internal/object"
+	"github.com/operon-dev/operon/engine/names"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -77,7 +78,7 @@ func (p *player) roundTripOf(at *rules.Node, obj *unstructured.Unstructured) (fo
 			return mismatch(at, "%w", err)
 		}
 		if given != got {
-			found = append(found, mismatch(at, "%s comes back from %s changed\n%s", object.Name(obj), kind.Version, udiff.Unified("given", "back", given, got))...)
+			found = append(found, mismatch(at, "%s comes back from %s changed\n%s", names.Of(obj), kind.Version, udiff.Unified("given", "back", given, got))...)
 		}
 	}
 	if others == 0 {

@@ -16,9 +16,8 @@ import (
 
 	"github.com/operon-dev/operon/celfuncs"
 	"github.com/operon-dev/operon/cmd/operon/internal/input"
-	"github.com/operon-dev/operon/cmd/operon/internal/object"
-	"github.com/operon-dev/operon/cmd/operon/internal/offline"
 	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/engine/names"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -42,7 +41,7 @@ func (p *player) enter(s step) {
 }
 
 // find returns the objects of a name, which is written at n.
-func (p *player) find(n *rules.Node, name string) (object.Selector, []*unstructured.Unstructured, bool) {
+func (p *player) find(n *rules.Node, name string) (names.Selector, []*unstructured.Unstructured, bool) {
 	selector, found, err := p.world.Find(name)
 	p.fail(n, err)
 	return selector, p.inVersion(n, found), err == nil
@@ -58,19 +57,19 @@ func (p *player) existing(n *rules.Node, name string) []*unstructured.Unstructur
 }
 
 // neighbours ends a message about a missing object with those of its kind.
-func (p *player) neighbours(s object.Selector) string {
+func (p *player) neighbours(s names.Selector) string {
 	const most = 8
-	var names []string
-	for _, obj := range p.world.Select(object.Selector{Kind: s.Kind, Namespace: "*", Name: "*"}) {
-		names = append(names, object.Name(obj))
+	var others []string
+	for _, obj := range p.world.Select(names.Selector{Kind: s.Kind, Namespace: "*", Name: "*"}) {
+		others = append(others, names.Of(obj))
 	}
-	if len(names) == 0 {
+	if len(others) == 0 {
 		return ""
 	}
-	if len(names) > most {
-		names = append(names[:most], "…")
+	if len(others) > most {
+		others = append(others[:most], "…")
 	}
-	return "; there is " + strings.Join(names, ", ")
+	return "; there is " + strings.Join(others, ", ")
 }
 
 func (p *player) apply(s step) error {
@@ -131,7 +130,7 @@ func (p *player) write(s step, n *rules.Node, obj *unstructured.Unstructured) er
 		p.seen.warnings = append(p.seen.warnings, warning)
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", object.Name(obj), err)
+		return fmt.Errorf("%s: %w", names.Of(obj), err)
 	}
 	p.seen.results = append(p.seen.results, stored.Object)
 	return nil
@@ -144,7 +143,7 @@ func (p *player) fillOwners(n *rules.Node, obj *unstructured.Unstructured) {
 		if reference, ok := item.(map[string]any); ok && reference["uid"] == nil {
 			owner := p.world.Owner(obj, reference)
 			if owner == nil {
-				p.errs.Addf(n.Pos, "the owner %v/%v of %s does not exist; apply it first, or write a uid", reference["kind"], reference["name"], object.Name(obj))
+				p.errs.Addf(n.Pos, "the owner %v/%v of %s does not exist; apply it first, or write a uid", reference["kind"], reference["name"], names.Of(obj))
 				continue
 			}
 			reference["uid"] = string(owner.GetUID())
@@ -176,7 +175,7 @@ func (p *player) delete(s step) error {
 				err = client.Resource(kind.Resource()).Namespace(obj.GetNamespace()).Delete(context.Background(), obj.GetName(), options)
 			}
 			if err != nil {
-				refusals = append(refusals, fmt.Errorf("%s: %w", object.Name(obj), err))
+				refusals = append(refusals, fmt.Errorf("%s: %w", names.Of(obj), err))
 			}
 		}
 	}
@@ -200,7 +199,7 @@ func (p *player) objects(n *rules.Node) (objects []*unstructured.Unstructured) {
 			return nil
 		}
 		var err error
-		bases, err = input.Objects(nil, beside(file, file.Text()))
+		bases, err = input.Objects(nil, input.Beside(file, file.Text()))
 		p.fail(file, err)
 	}
 	copies := int64(1)
@@ -213,7 +212,7 @@ func (p *player) objects(n *rules.Node) (objects []*unstructured.Unstructured) {
 	}
 	for i := range int(copies) {
 		for _, base := range bases {
-			offline.Unexport(base.Unstructured)
+			engine.Unexport(base.Unstructured)
 			obj := &unstructured.Unstructured{Object: mapText(overlay(base.Object, over), func(text string) string {
 				if repeat == nil {
 					return text

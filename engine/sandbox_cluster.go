@@ -1,4 +1,4 @@
-package offline
+package engine
 
 import (
 	"cmp"
@@ -7,21 +7,30 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/operon-dev/operon/cmd/operon/internal/input"
-	"github.com/operon-dev/operon/cmd/operon/internal/object"
-	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/engine/names"
 	"github.com/operon-dev/operon/rules"
 )
 
-// Cluster is a simulated cluster as a person uses it: with a default
+// kubectl is the user who applies a person's objects.
+const kubectl = "kubectl"
+
+// Manifest is an object with the place where its document starts.
+type Manifest struct {
+	*unstructured.Unstructured
+	Pos rules.Pos
+}
+
+// SandboxCluster is a simulated cluster as a person uses it: with a default
 // namespace, and with namespaces that exist once they are named.
-type Cluster struct {
-	*engine.SimulatedCluster
-	sim       *Simulation
+type SandboxCluster struct {
+	*SimulatedCluster
+	sandbox   *Sandbox
 	namespace string
 	// implied has each namespace used so far, and whether it exists only because of that.
 	implied map[string]bool
@@ -30,15 +39,15 @@ type Cluster struct {
 }
 
 // Open returns the cluster at a server's URL, or the host for "".
-func (s *Simulation) Open(server, namespace string) *Cluster {
-	return &Cluster{s.Cluster(server), s, namespace, map[string]bool{}, map[string]string{}}
+func (s *Sandbox) Open(server, namespace string) *SandboxCluster {
+	return &SandboxCluster{SimulatedCluster: s.Cluster(server), sandbox: s, namespace: namespace, implied: map[string]bool{}, givenIn: map[string]string{}}
 }
 
 // Kinds returns what the cluster serves now.
-func (c *Cluster) Kinds() object.Kinds { return object.Served(c.Resources()) }
+func (c *SandboxCluster) Kinds() names.Kinds { return names.Served(c.Resources()) }
 
 // Find returns the objects of a name such as Pod, Pod/web or Pod/shop/web-*.
-func (c *Cluster) Find(name string) (object.Selector, []*unstructured.Unstructured, error) {
+func (c *SandboxCluster) Find(name string) (names.Selector, []*unstructured.Unstructured, error) {
 	selector, err := c.Kinds().Select(name, c.namespace)
 	if err != nil {
 		return selector, nil, err
@@ -46,15 +55,15 @@ func (c *Cluster) Find(name string) (object.Selector, []*unstructured.Unstructur
 	return selector, c.Select(selector), nil
 }
 
-// Select returns the objects that match. The ledger matches only its own name.
-func (c *Cluster) Select(s object.Selector) []*unstructured.Unstructured {
+// Select returns the objects that match. What operon keeps for itself matches only its own name.
+func (c *SandboxCluster) Select(s names.Selector) []*unstructured.Unstructured {
 	return slices.DeleteFunc(c.Objects(), func(obj *unstructured.Unstructured) bool {
-		return !s.Matches(obj) || s.Several() && object.IsLedger(obj, c.sim.namespace)
+		return !s.Matches(obj) || (s.Several() && c.sandbox.keeps(obj))
 	})
 }
 
 // Lacks reports whether a kind that the bundles act on is not served.
-func (c *Cluster) Lacks(kind string, bundles []*rules.Bundle) bool {
+func (c *SandboxCluster) Lacks(kind string, bundles []*rules.Bundle) bool {
 	if _, err := c.Kinds().Find(kind); err == nil {
 		return false
 	}
@@ -71,11 +80,19 @@ func (c *Cluster) Lacks(kind string, bundles []*rules.Bundle) bool {
 	return false
 }
 
-// Results returns the objects worth showing.
-func (c *Cluster) Results() []*unstructured.Unstructured {
-	return slices.DeleteFunc(object.Results(c.Objects(), c.sim.namespace), func(obj *unstructured.Unstructured) bool {
-		return isNamespace(obj) && c.implied[obj.GetName()]
+// Results returns the objects worth showing: all but CRDs, Events, implied namespaces and what operon keeps for itself.
+func (c *SandboxCluster) Results() []*unstructured.Unstructured { return c.results(c.Objects()) }
+
+func (c *SandboxCluster) results(objects []*unstructured.Unstructured) []*unstructured.Unstructured {
+	return slices.DeleteFunc(objects, func(obj *unstructured.Unstructured) bool {
+		isEvent := obj.GetAPIVersion() == "v1" && obj.GetKind() == "Event"
+		isImplied := isNamespace(obj) && c.implied[obj.GetName()]
+		return isCRD(obj) || isEvent || isImplied || c.sandbox.keeps(obj)
 	})
+}
+
+func isCRD(obj *unstructured.Unstructured) bool {
+	return obj.GroupVersionKind().GroupKind().String() == "CustomResourceDefinition.apiextensions.k8s.io"
 }
 
 func isNamespace(obj *unstructured.Unstructured) bool {
@@ -83,7 +100,7 @@ func isNamespace(obj *unstructured.Unstructured) bool {
 }
 
 // Prepare gives an object that is about to be written its namespace, and makes that exist.
-func (c *Cluster) Prepare(obj *unstructured.Unstructured) error {
+func (c *SandboxCluster) Prepare(obj *unstructured.Unstructured) error {
 	kind, err := c.Kinds().Of(obj)
 	if err != nil {
 		return err
@@ -102,18 +119,19 @@ func (c *Cluster) Prepare(obj *unstructured.Unstructured) error {
 	}
 	namespace := &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
 	namespace.SetName(name)
-	if c.implied[name] = c.Get(namespace) == nil; !c.implied[name] {
+	c.implied[name] = c.Get(namespace) == nil
+	if !c.implied[name] {
 		return nil
 	}
 	namespace.SetLabels(map[string]string{"kubernetes.io/metadata.name": name})
-	if _, _, err := c.Apply(namespace, engine.ApplyOptions{}); err != nil {
+	if _, _, err := c.Apply(namespace, ApplyOptions{}); err != nil {
 		return err
 	}
-	return c.sim.Settle() // admission may read the namespace from a cache
+	return c.sandbox.Settle() // admission may read the namespace from a cache
 }
 
 // Owner returns the object that one of obj's owner references names, whatever its UID, or nil.
-func (c *Cluster) Owner(obj *unstructured.Unstructured, reference map[string]any) *unstructured.Unstructured {
+func (c *SandboxCluster) Owner(obj *unstructured.Unstructured, reference map[string]any) *unstructured.Unstructured {
 	named := &unstructured.Unstructured{Object: map[string]any{
 		"apiVersion": reference["apiVersion"], "kind": reference["kind"], "metadata": map[string]any{"name": reference["name"]},
 	}}
@@ -122,7 +140,7 @@ func (c *Cluster) Owner(obj *unstructured.Unstructured, reference map[string]any
 }
 
 // Get returns the stored object of obj's kind and name, or nil.
-func (c *Cluster) Get(obj *unstructured.Unstructured) *unstructured.Unstructured {
+func (c *SandboxCluster) Get(obj *unstructured.Unstructured) *unstructured.Unstructured {
 	kind, err := c.Kinds().Of(obj)
 	if err != nil || obj.GetName() == "" {
 		return nil
@@ -131,7 +149,7 @@ func (c *Cluster) Get(obj *unstructured.Unstructured) *unstructured.Unstructured
 	if kind.Namespaced {
 		namespace = obj.GetNamespace()
 	}
-	stored, err := c.Client("kubectl").Resource(kind.Resource()).Namespace(namespace).Get(context.Background(), obj.GetName(), metav1.GetOptions{})
+	stored, err := c.Client(kubectl).Resource(kind.Resource()).Namespace(namespace).Get(context.Background(), obj.GetName(), metav1.GetOptions{})
 	if err != nil {
 		return nil
 	}
@@ -139,9 +157,9 @@ func (c *Cluster) Get(obj *unstructured.Unstructured) *unstructured.Unstructured
 }
 
 // Shown returns an object in another version, or as it is if its kind has no such version.
-func (c *Cluster) Shown(obj *unstructured.Unstructured, version string) (*unstructured.Unstructured, error) {
+func (c *SandboxCluster) Shown(obj *unstructured.Unstructured, version string) (*unstructured.Unstructured, error) {
 	wanted := obj.GroupVersionKind().GroupKind().WithVersion(version)
-	if wanted == obj.GroupVersionKind() || !slices.ContainsFunc(c.Kinds(), func(k object.Kind) bool { return k.GroupVersionKind == wanted }) {
+	if wanted == obj.GroupVersionKind() || !slices.ContainsFunc(c.Kinds(), func(k names.Kind) bool { return k.GroupVersionKind == wanted }) {
 		return obj, nil
 	}
 	shown, err := c.InVersion(obj, version)
@@ -152,10 +170,10 @@ func (c *Cluster) Shown(obj *unstructured.Unstructured, version string) (*unstru
 }
 
 // AsGiven returns objects with those that were submitted in the version that they were written in.
-func (c *Cluster) AsGiven(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+func (c *SandboxCluster) AsGiven(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 	shown := slices.Clone(objects)
 	for i, obj := range objects {
-		version, given := c.givenIn[object.Name(obj)]
+		version, given := c.givenIn[names.Of(obj)]
 		if !given {
 			continue
 		}
@@ -172,13 +190,13 @@ func Unexport(obj *unstructured.Unstructured) {
 	for _, key := range []string{"uid", "resourceVersion", "managedFields", "generation", "selfLink"} {
 		unstructured.RemoveNestedField(obj.Object, "metadata", key)
 	}
-	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", object.LastApplied)
+	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
 }
 
 // Submit applies objects as kubectl would, but CRDs and namespaces first and
 // owned objects last, and lets the engine settle after each. It goes on after
 // a refusal. each is called for every object, with admission's warnings.
-func (c *Cluster) Submit(ctx context.Context, objects []input.Object, each func(input.Object, []string)) error {
+func (c *SandboxCluster) Submit(ctx context.Context, objects []Manifest, each func(Manifest, []string)) error {
 	var errs []error
 	for _, obj := range inOrder(objects) {
 		obj.Unstructured = obj.DeepCopy()
@@ -186,14 +204,14 @@ func (c *Cluster) Submit(ctx context.Context, objects []input.Object, each func(
 		var warnings []string
 		err := c.Prepare(obj.Unstructured)
 		if err == nil {
-			c.givenIn[object.Name(obj.Unstructured)] = obj.GroupVersionKind().Version
+			c.givenIn[names.Of(obj.Unstructured)] = obj.GroupVersionKind().Version
 			c.relink(obj.Unstructured)
-			_, warnings, err = c.Apply(obj.Unstructured, engine.ApplyOptions{User: "kubectl"})
+			_, warnings, err = c.Apply(obj.Unstructured, ApplyOptions{User: kubectl})
 		}
 		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %s: %w", obj.Pos, object.Name(obj.Unstructured), err))
+			errs = append(errs, fmt.Errorf("%s: %s: %w", obj.Pos, names.Of(obj.Unstructured), err))
 		}
-		if err := cmp.Or(c.sim.Settle(), ctx.Err()); err != nil {
+		if err := cmp.Or(c.sandbox.Settle(), ctx.Err()); err != nil {
 			return errors.Join(append(errs, err)...)
 		}
 		each(obj, warnings)
@@ -203,29 +221,37 @@ func (c *Cluster) Submit(ctx context.Context, objects []input.Object, each func(
 
 // Place stores objects as they are: without admission, and with their UIDs and field managers.
 // It changes each to what was stored.
-func (c *Cluster) Place(objects []input.Object) error {
+func (c *SandboxCluster) Place(objects []Manifest) error {
+	if slices.ContainsFunc(objects, func(obj Manifest) bool { return obj.GetUID() != "" }) {
+		c.sandbox.SetTime(time.Now()) // they come from a cluster, and the simulator's own date would expire them
+	}
 	var errs []error
 	for _, obj := range inOrder(objects) {
-		err := c.Prepare(obj.Unstructured)
-		if err == nil && obj.GetUID() != "" {
-			err = c.Restore(obj.Unstructured)
-		} else if err == nil {
-			// It has never been in a cluster, so it lacks its schema's defaults.
-			c.relink(obj.Unstructured)
-			var stored *unstructured.Unstructured
-			if stored, _, err = c.Apply(obj.Unstructured, engine.ApplyOptions{User: "kubectl"}); err == nil {
-				obj.Object = stored.Object
-			}
-		}
-		if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %s: %w", obj.Pos, object.Name(obj.Unstructured), err))
+		if err := c.place(obj.Unstructured); err != nil {
+			errs = append(errs, fmt.Errorf("%s: %s: %w", obj.Pos, names.Of(obj.Unstructured), err))
 		}
 	}
 	return errors.Join(errs...)
 }
 
+func (c *SandboxCluster) place(obj *unstructured.Unstructured) error {
+	if err := c.Prepare(obj); err != nil {
+		return err
+	}
+	if obj.GetUID() != "" {
+		return c.Restore(obj)
+	}
+	// It has never been in a cluster, so it lacks its schema's defaults.
+	c.relink(obj)
+	stored, _, err := c.Apply(obj, ApplyOptions{User: kubectl})
+	if err == nil {
+		obj.Object = stored.Object
+	}
+	return err
+}
+
 // relink points owner references at the owners that are here.
-func (c *Cluster) relink(obj *unstructured.Unstructured) {
+func (c *SandboxCluster) relink(obj *unstructured.Unstructured) {
 	owners, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "ownerReferences")
 	list, _ := owners.([]any)
 	for _, item := range list {
@@ -237,13 +263,13 @@ func (c *Cluster) relink(obj *unstructured.Unstructured) {
 	}
 }
 
-func inOrder(objects []input.Object) []input.Object {
-	byName := map[string]input.Object{}
+func inOrder(objects []Manifest) []Manifest {
+	byName := map[string]Manifest{}
 	for _, obj := range objects {
 		byName[obj.GetKind()+"/"+obj.GetName()] = obj
 	}
-	rank := func(obj input.Object) int {
-		if object.IsCRD(obj.Unstructured) || isNamespace(obj.Unstructured) {
+	rank := func(obj Manifest) int {
+		if isCRD(obj.Unstructured) || isNamespace(obj.Unstructured) {
 			return -1
 		}
 		const deepest = 10 // ends a cycle of owners
@@ -254,5 +280,5 @@ func inOrder(objects []input.Object) []input.Object {
 		}
 		return depth
 	}
-	return slices.SortedStableFunc(slices.Values(objects), func(a, b input.Object) int { return cmp.Compare(rank(a), rank(b)) })
+	return slices.SortedStableFunc(slices.Values(objects), func(a, b Manifest) int { return cmp.Compare(rank(a), rank(b)) })
 }

@@ -1,5 +1,5 @@
-// Package object names Kubernetes objects, and prepares them to be shown.
-package object
+// Package names reads and writes the names that people give kinds and objects, as kubectl does.
+package names
 
 import (
 	"cmp"
@@ -15,8 +15,8 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
-// Name returns Kind/namespace/name, or Kind/name.
-func Name(obj *unstructured.Unstructured) string {
+// Of returns Kind/namespace/name, or Kind/name.
+func Of(obj *unstructured.Unstructured) string {
 	return path.Join(obj.GetKind(), obj.GetNamespace(), cmp.Or(obj.GetName(), obj.GetGenerateName()))
 }
 
@@ -35,9 +35,15 @@ type Kinds []Kind
 func Served(lists []*metav1.APIResourceList) (kinds Kinds) {
 	for _, list := range lists {
 		for _, r := range list.APIResources {
-			if !strings.Contains(r.Name, "/") {
-				kinds = append(kinds, Kind{schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind), r.Name, r.ShortNames, r.Namespaced})
+			if strings.Contains(r.Name, "/") {
+				continue
 			}
+			kinds = append(kinds, Kind{
+				GroupVersionKind: schema.FromAPIVersionAndKind(list.GroupVersion, r.Kind),
+				Plural:           r.Name,
+				ShortNames:       r.ShortNames,
+				Namespaced:       r.Namespaced,
+			})
 		}
 	}
 	return kinds
@@ -78,7 +84,8 @@ func (kinds Kinds) Find(word string) (Kind, error) {
 		known = append(known, gk.Kind)
 		named := name == strings.ToLower(gk.Kind) || name == k.Plural || slices.Contains(k.ShortNames, name)
 		if named && (!hasGroup || group == gk.Group) && !slices.Contains(groups, gk.String()) {
-			found, groups = append(found, k), append(groups, gk.String())
+			found = append(found, k)
+			groups = append(groups, gk.String())
 		}
 	}
 	if len(found) == 0 {
@@ -106,19 +113,19 @@ func (kinds Kinds) Select(text, namespace string) (Selector, error) {
 		return Selector{}, fmt.Errorf("%q is no name; write KIND/NAME or KIND/NAMESPACE/NAME", text)
 	}
 	kind, err := kinds.Find(parts[0])
-	s := Selector{Kind: kind, Namespace: "*", Name: "*"}
 	switch {
-	case err != nil, len(parts) == 1:
-	case len(parts) == 2 && !kind.Namespaced:
-		s.Namespace, s.Name = "", parts[1]
+	case err != nil:
+		return Selector{}, err
+	case len(parts) == 1:
+		return Selector{Kind: kind, Namespace: "*", Name: "*"}, nil
+	case len(parts) == 2 && kind.Namespaced:
+		return Selector{Kind: kind, Namespace: namespace, Name: parts[1]}, nil
 	case len(parts) == 2:
-		s.Namespace, s.Name = namespace, parts[1]
-	case !kind.Namespaced:
-		err = fmt.Errorf("a %s has no namespace; write %s/%s", kind.Kind, parts[0], parts[2])
-	default:
-		s.Namespace, s.Name = parts[1], parts[2]
+		return Selector{Kind: kind, Name: parts[1]}, nil
+	case kind.Namespaced:
+		return Selector{Kind: kind, Namespace: parts[1], Name: parts[2]}, nil
 	}
-	return s, err
+	return Selector{}, fmt.Errorf("a %s has no namespace; write %s/%s", kind.Kind, parts[0], parts[2])
 }
 
 func (s Selector) String() string {

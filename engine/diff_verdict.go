@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/operon-dev/operon/rules"
+)
+
+// The outcomes of a rehearsal.
+const (
+	OutcomeAtOnce = "AtOnce"
+	OutcomeWaves  = "Waves"
+	OutcomeHeld   = StateHeld
+)
+
+// Forecast is what a guarded rollout would do with a bundle's new revision, unless that is approved ahead of time.
+type Forecast struct {
+	Bundle   string `json:"bundle"`
+	Revision string `json:"revision"`
+	Outcome  string `json:"outcome"`
+	// Rehearsal is what the outcome follows from.
+	Rehearsal Verdict `json:"rehearsal"`
+}
+
+// forecast rehearses each bundle whose revision changes.
+func (t *trial) forecast(ctx context.Context, old, next []*rules.Bundle) (forecasts []Forecast, err error) {
+	for _, b := range changing(next, old) {
+		last := bundleNamed(old, b.Name)
+		if last == nil {
+			continue
+		}
+		t.options.Progress("rehearsing " + b.Name)
+		// The CRDs of a new revision are installed before its files arrive.
+		if err := t.sandbox.Define(b); err != nil {
+			return nil, err
+		}
+		verdict, err := t.sandbox.Rehearse(ctx, last, b)
+		if err != nil {
+			return nil, t.explained(fmt.Errorf("rehearse %s: %w", b.Name, err))
+		}
+		forecasts = append(forecasts, Forecast{Bundle: b.Name, Revision: b.Revision, Outcome: outcomeOf(verdict), Rehearsal: verdict})
+	}
+	return forecasts, nil
+}
+
+func outcomeOf(v Verdict) string {
+	switch {
+	case v.Harmless():
+		return OutcomeAtOnce
+	case v.NeedsApproval():
+		return OutcomeHeld
+	}
+	return OutcomeWaves
+}
