@@ -98,15 +98,15 @@ func (a *Applier) holdAlone(t cluster.Target, live *object.Object, manager strin
 
 // holdsOurKeys reports whether a manager has written a bundle's label or a claim, as only one does that has copied the whole object.
 func holdsOurKeys(fields *fieldpath.Set) bool {
-	for path := range fields.All() {
+	holds := false
+	fields.Iterate(func(path fieldpath.Path) {
 		if len(path) != 3 || path[2].FieldName == nil || *path[0].FieldName != "metadata" {
-			continue
+			return
 		}
-		if key := *path[2].FieldName; object.IsBundleLabel(key) || object.IsClaimKey(key) {
-			return true
-		}
-	}
-	return false
+		key := *path[2].FieldName
+		holds = holds || object.IsBundleLabel(key) || object.IsClaimKey(key)
+	})
+	return holds
 }
 
 // takeBeneath gives operon's apply what other managers hold beneath some paths of fieldsV1 keys.

@@ -155,10 +155,14 @@ func (c *Controller) EachFailure(name string, visit func(parent, trouble string)
 
 // Awaited names something that the wave under way waits for, or is "" if its parents are healthy under the next revision.
 func (c *Controller) Awaited(ctx context.Context, name string, inWave func(parent string) bool, excused func(parent, trouble string) bool) string {
+	const notStarted = "the revision has not started"
 	b := c.bundle(name)
+	if b == nil {
+		return notStarted
+	}
 	active := b.active.Load()
 	if active == nil || active.next == nil || !active.assignment.same(b.assigned.Load()) {
-		return "the revision has not started"
+		return notStarted
 	}
 	reader := watch.NewReader(func() {})
 	defer reader.Close()

@@ -157,7 +157,9 @@ func (c *comparison) update() Intent {
 	stored := c.storedHash()
 	applied := c.live.Applied(object.Manager)
 	isCurrent := stored == c.claim.Hash
-	if isCurrent && (c.history.isSettled(c.live) || applied.Covers(c.template.Steady, c.live.Object)) {
+	isCopied := c.live.Copied(c.parent.Lineage.Bundle.Name)
+	isHeld := !isCopied && applied.Covers(c.template.Steady, c.live.Object)
+	if isCurrent && (c.history.isSettled(c.live) || isHeld) {
 		c.history.settled = c.live.GetResourceVersion()
 		return c.claimOnly()
 	}
@@ -181,6 +183,9 @@ func (c *comparison) update() Intent {
 		intent.Handover.Sole = true
 	case isCurrent:
 		intent.Handover = c.repair(applied)
+		intent.Handover.Sole = isCopied
+	default:
+		intent.Handover.Sole = isCopied
 	}
 	return intent
 }

@@ -3,6 +3,7 @@ package director
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -179,8 +180,14 @@ func (b *bundle) Run(ctx context.Context, w *queue.Worker) {
 	})
 }
 
-func (r *review) run() error {
+func (r *review) run() (err error) {
 	b := r.bundle
+	defer func() {
+		if p := recover(); p != nil { // one bundle must not end the others
+			err = fmt.Errorf("internal error: %v", p)
+			b.log.Error("review panicked", zap.Any("panic", p), zap.Stack("stack"))
+		}
+	}()
 	isLeading := b.director.leading.Load()
 	if err := r.readState(isLeading); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +26,8 @@ type Object struct {
 	ManagedFields []metav1.ManagedFieldsEntry
 
 	applied []appliedFields
-	written bool // operon has written it since it was created
+	written bool     // operon has written it since it was created
+	copied  []string // the bundle labels that someone else has written
 	claims  atomic.Pointer[[]Claim]
 	bound   atomic.Pointer[boundClaims]
 }
@@ -56,6 +58,9 @@ func New(u *unstructured.Unstructured) *Object {
 		if ours && at >= created {
 			o.written = true
 		}
+		if !ours {
+			o.noteCopiedLabels(Map(entry, "fieldsV1", "f:metadata", "f:labels"))
+		}
 		switch {
 		case ours && Text(entry, "operation") == string(metav1.ManagedFieldsOperationApply):
 			o.applied = append(o.applied, appliedFields{manager, Map(entry, "fieldsV1")})
@@ -70,6 +75,18 @@ func New(u *unstructured.Unstructured) *Object {
 	}
 	return o
 }
+
+func (o *Object) noteCopiedLabels(labels map[string]any) {
+	for field := range labels {
+		if key := strings.TrimPrefix(field, "f:"); IsBundleLabel(key) {
+			o.copied = append(o.copied, key)
+		}
+	}
+}
+
+// Copied reports whether another field manager holds a bundle's label. Whoever has
+// written that has copied the whole object, and holds the fields of its template too.
+func (o *Object) Copied(bundle string) bool { return slices.Contains(o.copied, BundleLabel(bundle)) }
 
 // Restored reports whether an object with a claim was created by someone else, as from
 // a backup: the server has no record of a write by operon since its creation.

@@ -1,8 +1,10 @@
 package pass
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/operon-dev/operon/celfuncs"
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
@@ -34,6 +36,11 @@ func (p *pass) dueWorks(s *rules.Step, items []plan.Item) []*work {
 func itemKey(item plan.Item) string {
 	variables := make(map[string]any, len(item.Each))
 	for name, value := range item.Each {
+		if native, err := celfuncs.Native(value); err == nil {
+			value = native
+		} else {
+			value = fmt.Sprint(value) // such as an empty optional
+		}
 		data, _ := value.(map[string]any)
 		if uid := object.Text(data, "metadata", "uid"); uid != "" {
 			value = uid
