@@ -34,14 +34,41 @@ func (a chaosApp) fields() string {
 type chaosVersion struct {
 	// account adds a kind of child, and with it a finalizer.
 	account bool
-	// itemStep and guardRule are names. There is no guard rule for "".
-	itemStep, guardRule string
+	// mainRule, itemStep and guardRule are names. There is no guard rule for "".
+	mainRule, itemStep, guardRule string
+	// moved puts the step loose into the rule extras.
+	moved bool
 }
 
-var chaosVersions = []chaosVersion{{true, "items", "guard"}, {false, "items", "guard"}, {true, "parts", "sentry"}, {false, "parts", ""}}
+// A run keeps to one family of versions. A step that goes, or is renamed, as its rule is renamed would rightly leave its children for good.
+var chaosFamilies = [][]chaosVersion{
+	{
+		{account: true, mainRule: "app", itemStep: "items", guardRule: "guard"},
+		{mainRule: "app", itemStep: "items", guardRule: "guard"},
+		{account: true, mainRule: "app", itemStep: "parts", guardRule: "sentry"},
+		{mainRule: "app", itemStep: "parts"},
+	},
+	{
+		{mainRule: "app", itemStep: "items", guardRule: "guard"},
+		{mainRule: "app", itemStep: "items", guardRule: "guard", moved: true},
+		{mainRule: "main", itemStep: "items", guardRule: "guard"},
+		{mainRule: "main", itemStep: "items", guardRule: "guard", moved: true},
+	},
+}
+
+const looseStep = `
+  - name: loose
+    apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: "${name}-loose", ownerReferences: []}, data: {value: "${self.spec.value}"}}`
 
 func (v chaosVersion) text() string {
-	text := appRule + `
+	text := ruleWith("extras", `
+  - {name: extra, apply: "${configMap(name + '-extra', {})}"}`)
+	if v.moved {
+		text += looseStep
+	}
+	text += anyRule + `
+name: ` + v.mainRule + `
+watch: {apiVersion: example.com/v1, kind: App}
 status:
   children: ${steps.` + v.itemStep + `.children.size() + steps.perNode.children.size()}
 steps:
@@ -51,12 +78,13 @@ steps:
   - name: perNode
     forEach: {node: "${nodes.list()}"}
     apply: "${configMap(name + '-' + node.metadata.name, {'value': node.metadata.name})}"
-  - name: loose
-    apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: "${name}-loose", ownerReferences: []}, data: {value: "${self.spec.value}"}}
   - name: shared
     when: ${self.spec.shares}
     shared: true
     apply: "${configMap('shared', {'value': self.spec.value})}"`
+	if !v.moved {
+		text += looseStep
+	}
 	if v.account {
 		text += `
   - name: account

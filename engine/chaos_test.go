@@ -1,8 +1,6 @@
 package engine_test
 
 import (
-	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -15,47 +13,36 @@ import (
 	"github.com/google/go-cmp/cmp"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/engine/internal/object"
-	"github.com/operon-dev/operon/engine/internal/sim"
 	"github.com/operon-dev/operon/rules"
 )
 
-var (
-	chaosSeeds = flag.Int("chaos.seeds", 200, "how many seeds TestChaos plays")
-	chaosFirst = flag.Int("chaos.first", 1, "the first of them")
-)
-
-// TestChaos plays random edits, reloads and restarts against a cluster that refuses
-// writes, loses replies and delays events. A seed fixes the moves; the workers' timing stays free.
+// TestChaos plays random edits, renames, restarts, restores and orphaning deletions against a cluster that
+// refuses writes, loses replies, delays events and has gaps in discovery. A seed fixes the moves; the workers' timing stays free.
 func TestChaos(t *testing.T) {
 	bundles := map[chaosVersion]*rules.Bundle{}
-	for _, v := range chaosVersions {
+	for _, v := range slices.Concat(chaosFamilies...) {
 		bundles[v] = compile(t, "test", v.text())
 	}
 	for seed := *chaosFirst; seed < *chaosFirst+*chaosSeeds; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			c := newChaos(t, uint64(seed), bundles)
+			defer c.weather.report(seed)
 			for range 16 {
 				c.move()
 			}
-			c.set(&c.odds, 0)
+			c.weather.clear()
 			c.calm()
 			c.Writes()
 			c.advance(time.Hour)
 			c.must(c.Restart())
 			c.wantWrites()
-			if panics := c.logs.FilterMessageSnippet("panicked").All(); len(panics) > 0 {
-				t.Errorf("panics: %v", panics)
-			}
-			if t.Failed() {
-				t.Logf("play it again with -chaos.first=%d -chaos.seeds=1 -count=100. The moves were:\n%s", seed, strings.Join(c.story, "\n"))
-			}
 		})
 	}
 }
@@ -63,40 +50,29 @@ func TestChaos(t *testing.T) {
 type chaos struct {
 	*fixture
 	dice    *rand.Rand
+	weather *weather
 	bundles map[chaosVersion]*rules.Bundle
+	family  []chaosVersion
 	intent  chaosIntent
 	held    []func()
 
-	mu     sync.Mutex // guards the rest, which the interceptor uses
-	faults *rand.Rand
-	// One request in odds fails, or none for 0. Once lifespan has run out, all do.
-	odds, lifespan int
+	mu sync.Mutex // guards safe
 	// safe are the children that have been wanted ever since the last calm.
-	safe  sets.Set[chaosWish]
-	story []string
+	safe sets.Set[chaosWish]
 }
 
-const immortal = 1 << 30
-
 func newChaos(t *testing.T, seed uint64, bundles map[chaosVersion]*rules.Bundle) *chaos {
-	c := &chaos{
-		fixture: newFixture(t, engine.SimulationOptions{Workers: 4}), bundles: bundles,
-		dice: rand.New(rand.NewPCG(seed, 0)), faults: rand.New(rand.NewPCG(seed, 1)), lifespan: immortal,
-	}
-	c.intent = chaosIntent{version: pick(c.dice, chaosVersions...), nodes: sets.New("n1"), guard: true}
+	c := &chaos{fixture: newFixture(t, engine.SimulationOptions{Workers: 4}), bundles: bundles, dice: rand.New(rand.NewPCG(seed, 0))}
+	c.family = pick(c.dice, chaosFamilies...)
+	c.intent = chaosIntent{version: pick(c.dice, c.family...), nodes: sets.New("n1"), guard: true}
 	c.intent.apps = []chaosApp{c.randomApp("a")}
 	c.intent.play(c.fixture, bundles)
-	c.safe, c.odds = c.intent.wishes(), pick(c.dice, 0, 3, 6, 12)
-	c.Intercept(c.intercept)
+	c.safe = c.intent.wishes()
+	c.weather = newWeather(c.fixture, seed, pick(c.dice, 0, 3, 6, 12), c.checkSafe)
 	return c
 }
 
-func pick[T any](dice *rand.Rand, from ...T) T { return from[dice.IntN(len(from))] }
-
-func (c *chaos) intercept(r engine.Request) error {
-	if r.Verb == "list" || r.Verb == "watch" || r.Resource == "events" {
-		return nil // an informer would back off in real time
-	}
+func (c *chaos) checkSafe(r engine.Request) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for wish := range c.safe {
@@ -104,30 +80,14 @@ func (c *chaos) intercept(r engine.Request) error {
 			c.t.Errorf("%s is deleted while App/%s wants it", wish.child, wish.app)
 		}
 	}
-	if c.lifespan--; c.lifespan < 0 {
-		return errors.New("the process has been killed")
-	}
-	if c.odds == 0 || c.faults.IntN(c.odds) > 0 {
-		return nil
-	}
-	conflict := apierrors.NewConflict(schema.GroupResource{Resource: r.Resource}, r.Name, errors.New("try again"))
-	err := pick[error](c.faults, conflict, apierrors.NewTooManyRequests("slow down", 1), errServer, sim.LostReply{Err: errServer})
-	c.story = append(c.story, fmt.Sprintf("    %s gets %T: %v", describe(r), err, err))
-	return err
 }
 
 // tell records a move before it is made, and what it stops wanting.
 func (c *chaos) tell(format string, args ...any) {
+	c.weather.tell(format, args...)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.story, c.safe = append(c.story, fmt.Sprintf(format, args...)), c.safe.Intersection(c.intent.wishes())
-}
-
-func (c *chaos) set(field *int, value int) (old int) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	old, *field = *field, value
-	return old
+	c.safe = c.safe.Intersection(c.intent.wishes())
 }
 
 func (c *chaos) randomApp(name string) chaosApp {
@@ -138,7 +98,7 @@ func (c *chaos) randomApp(name string) chaosApp {
 func (c *chaos) move() {
 	pick(c.dice,
 		c.editApp, c.editApp, c.editApp, c.editApp, c.deleteApp, c.deleteApp, c.toggleNode, c.toggleGuard, c.damageChild,
-		c.reload, c.restart, c.delay, c.catchUp, c.wait, c.wait,
+		c.reload, c.restart, c.delay, c.catchUp, c.wait, c.wait, c.disaster,
 	)()
 	if c.dice.IntN(40) == 0 {
 		c.calm()
@@ -175,7 +135,8 @@ func (c *chaos) toggleNode() {
 	node := pick(c.dice, "n1", "n2")
 	had := c.intent.nodes.Has(node)
 	c.intent.nodes = c.intent.nodes.SymmetricDifference(sets.New(node))
-	if c.tell("Node/%s exists: %t", node, !had); had {
+	c.tell("Node/%s exists: %t", node, !had)
+	if had {
 		c.must(c.Delete(c.build("Node/"+node, "")))
 	} else {
 		c.write("Node/"+node, "")
@@ -190,7 +151,8 @@ func (c *chaos) toggleGuard() {
 
 func (c *chaos) damageChild() {
 	name := pick(c.dice, "a-0", "a-loose", "b-0", "shared")
-	client, patch := c.Client("vandal").Resource(configMaps).Namespace("default"), pick(c.dice, "", `{"data": {"value": "wrong"}}`, `{"data": null}`)
+	client := c.Client("vandal").Resource(configMaps).Namespace("default")
+	patch := pick(c.dice, "", `{"data": {"value": "wrong"}}`, `{"data": null}`)
 	c.tell("damage ConfigMap/%s %s", name, patch)
 	var err error
 	if patch == "" {
@@ -210,29 +172,72 @@ func (c *chaos) damageChild() {
 }
 
 func (c *chaos) reload() {
-	c.intent.version = pick(c.dice, chaosVersions...)
+	c.intent.version = pick(c.dice, c.family...)
 	c.tell("load %+v", c.intent.version)
 	_ = c.Load(c.bundles[c.intent.version]) // the ledger may be refused, for now
 }
 
 // restart kills operon after a few more requests, and changes things while it is down.
 func (c *chaos) restart() {
-	lifespan := pick(c.dice, 0, 1, 2, 3, 5, 8, immortal)
-	c.tell("operon has %d requests to live", lifespan)
-	c.set(&c.lifespan, lifespan)
+	c.weather.killAfter(pick(c.dice, 0, 1, 2, 3, 5, 8, immortal))
 	pick(c.dice, c.editApp, c.deleteApp, c.reload)()
 	c.must(c.Settle())
 	c.Stop()
-	c.tell("operon is down")
-	c.set(&c.lifespan, immortal)
+	c.weather.revive()
 	for range c.dice.IntN(3) {
 		pick(c.dice, c.editApp, c.deleteApp, c.toggleNode, c.toggleGuard, c.damageChild)()
 	}
 	if c.dice.IntN(2) == 0 {
-		c.intent.version = pick(c.dice, chaosVersions...)
+		c.intent.version = pick(c.dice, c.family...)
 	}
 	c.tell("start %+v", c.intent.version)
 	_ = c.Load(c.bundles[c.intent.version]) // as in reload
+}
+
+func (c *chaos) disaster() { pick(c.dice, c.loseAndRestore, c.orphanAndReplace, c.hideGroup)() }
+
+// loseAndRestore brings everything back from a backup, with new UIDs, and the parents last.
+func (c *chaos) loseAndRestore() {
+	c.calm() // what was on its way out would otherwise be restored, and wait for a day
+	c.tell("restore from a backup")
+	parents, others := c.loseEverything().split()
+	c.restore(others)
+	if c.dice.IntN(2) == 0 {
+		c.tell("start before the parents are back")
+		_ = c.Restart() // as in reload
+		c.wait()
+	}
+	for _, app := range c.intent.apps {
+		c.SetTime(c.Now().Add(time.Second))
+		c.restore(slices.DeleteFunc(slices.Clone(parents), func(o *unstructured.Unstructured) bool { return o.GetName() != app.name }))
+	}
+	_ = c.Load(c.bundles[c.intent.version]) // as in reload
+}
+
+// orphanAndReplace deletes an App so that its children stay, and creates it again.
+func (c *chaos) orphanAndReplace() {
+	if len(c.intent.apps) == 0 {
+		return
+	}
+	c.calm()
+	app := pick(c.dice, c.intent.apps...)
+	c.tell("orphan the children of App/%s", app.name)
+	c.orphan(app.name)
+	for c.find("App/"+app.name) != nil || c.dice.IntN(2) == 0 {
+		c.advance(time.Minute)
+	}
+	c.intent.apps = append(slices.DeleteFunc(c.intent.apps, app.sameName), app)
+	c.SetTime(c.Now().Add(time.Second))
+	c.tell("write %+v", app)
+	c.write("App/"+app.name, app.fields())
+	c.calm() // orphans would rightly stay for good, if their new parent went before it had taken them up
+}
+
+func (c *chaos) hideGroup() {
+	c.tell("discovery lacks the group of App")
+	reveal := c.Hide("example.com")
+	pick(c.dice, c.wait, c.reload)()
+	reveal()
 }
 
 func (c *chaos) delay() {
@@ -256,9 +261,8 @@ func (c *chaos) wait() {
 
 // calm ends all faults for a while, and compares the cluster with that of a run which had none.
 func (c *chaos) calm() {
-	defer c.set(&c.odds, c.set(&c.odds, 0))
+	defer c.weather.clear()()
 	c.catchUp()
-	c.tell("calm")
 	c.advance(10 * time.Minute)
 
 	clean := newFixture(c.t, engine.SimulationOptions{})

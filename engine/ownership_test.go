@@ -170,16 +170,3 @@ func TestOperonKeepsToItsWatchNamespaces(t *testing.T) {
 	}
 	f.wantAll("ConfigMap", "one/a", "two/a")
 }
-
-func TestAnOrphaningDeletionLeavesChildrenThatHaveNoOwnerReference(t *testing.T) {
-	f := start(t, appRule+"\nsteps: [{name: far, crossNamespace: true, apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: far, namespace: other}}}]")
-	// This is how the API server holds a parent until the collector has orphaned its dependents.
-	f.put("App/a", "metadata: {finalizers: [orphan]}")
-	held := f.get("App/a")
-	held.Object["metadata"].(map[string]any)["deletionTimestamp"] = f.Now().Format(time.RFC3339)
-	f.must(f.Restore(held))
-	f.must(f.Settle())
-	f.put("App/a", "metadata: {finalizers: null}")
-	f.wantAll("App")
-	f.want("ConfigMap/other/far", "metadata.name", "far")
-}

@@ -166,6 +166,9 @@ func describeWrite(w pass.Write) string {
 	paths := slices.DeleteFunc(leafPaths(object.Diff(w.Before.Object, w.After.Object), ""), func(path string) bool {
 		return path == "metadata.resourceVersion" || path == "metadata.generation" || strings.Contains(path, object.ClaimPrefix)
 	})
+	if len(paths) == 0 {
+		return fmt.Sprintf("takes %s from another rule that names it too", w.Ref)
+	}
 	const most = 5
 	return fmt.Sprintf("changes %s of %s", strings.Join(paths[:min(len(paths), most)], ", "), w.Ref)
 }

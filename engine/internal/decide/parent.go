@@ -17,6 +17,8 @@ type Lineage struct {
 	ID string
 	// Forebears are the IDs of the rules whose place it has taken.
 	Forebears []string
+	// Renamed are the former IDs of the bundle's other rules.
+	Renamed []string
 	// Strangers are the IDs of the bundle's rules that watch, or watched, another kind.
 	// A claim does not give its parent's group, so it may only seem to name this rule's object.
 	Strangers []string
@@ -37,6 +39,9 @@ func (l Lineage) StepOf(claim object.Claim, on object.Ref) (step *rules.Step, ou
 	}
 	if step == nil || slices.Contains(l.Strangers, claim.Rule) {
 		return nil, false
+	}
+	if slices.Contains(l.Renamed, claim.Rule) {
+		return step, true // the step has moved here as its rule was renamed
 	}
 	for _, sibling := range l.Bundle.Rules {
 		if l.Bundle.Name+"/"+sibling.Name == claim.Rule && namedStep(sibling, claim) == nil {

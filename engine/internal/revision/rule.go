@@ -82,13 +82,21 @@ func kindsBeyond(recorded, needed []ledger.Kind) (kinds []rules.Kind) {
 func (r *Revision) lineage(spec *rules.Rule, entry ledger.Entry) decide.Lineage {
 	id := func(rule string) string { return r.Bundle.Name + "/" + rule }
 	l := decide.Lineage{Bundle: r.Bundle, Rule: spec, ID: id(spec.Name)}
-	for _, name := range entry.Formerly {
-		if isBack := (ledger.Entry{Rule: name, Watch: entry.Watch}).IsIn(r.Bundle); !isBack {
-			l.Forebears = append(l.Forebears, id(name))
+	formerIDs := func(of ledger.Entry) (ids []string) {
+		for _, name := range of.Formerly {
+			if isBack := (ledger.Entry{Rule: name, Watch: of.Watch}).IsIn(r.Bundle); !isBack {
+				ids = append(ids, id(name))
+			}
 		}
+		return ids
 	}
+	l.Forebears = formerIDs(entry)
 	for _, other := range r.Ledger {
-		if other.Watch != entry.Watch && other.Rule != spec.Name {
+		switch {
+		case other.Rule == spec.Name:
+		case other.Watch == entry.Watch:
+			l.Renamed = append(l.Renamed, formerIDs(other)...)
+		default:
 			l.Strangers = append(l.Strangers, id(other.Rule))
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // subresource, sorted by group and name, with a group's preferred version first.
 func (c *Cluster) Resources() []*metav1.APIResourceList {
 	c.mu.Lock()
-	kinds := slices.Collect(maps.Values(c.kinds))
+	kinds := slices.DeleteFunc(slices.Collect(maps.Values(c.kinds)), func(k *kind) bool { return k.hidden })
 	c.mu.Unlock()
 
 	slices.SortFunc(kinds, func(a, b *kind) int {
@@ -37,6 +37,22 @@ func (c *Cluster) Resources() []*metav1.APIResourceList {
 		list.APIResources = append(list.APIResources, k.describe()...)
 	}
 	return lists
+}
+
+// Hide leaves the kinds of an API group out of Resources until reveal is called. They are still served.
+func (c *Cluster) Hide(group string) (reveal func()) {
+	c.setHidden(group, true)
+	return func() { c.setHidden(group, false) }
+}
+
+func (c *Cluster) setHidden(group string, hidden bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, k := range c.kinds {
+		if k.resource.Group == group {
+			k.hidden = hidden
+		}
+	}
 }
 
 func (k *kind) describe() []metav1.APIResource {

@@ -25,6 +25,9 @@ const (
 
 // A kind is one served version of a resource. It is immutable, and clusters share it.
 type kind struct {
+	// hidden leaves it out of discovery. The cluster's mu guards it.
+	hidden bool
+
 	resource   schema.GroupVersionResource
 	name       string
 	singular   string
