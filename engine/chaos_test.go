@@ -212,6 +212,8 @@ func (c *chaos) loseAndRestore() {
 		c.restore(slices.DeleteFunc(slices.Clone(parents), func(o *unstructured.Unstructured) bool { return o.GetName() != app.name }))
 	}
 	_ = c.Load(c.bundles[c.intent.version]) // as in reload
+	c.wait()
+	c.calm() // so would the children of a parent that went before it had taken them up
 }
 
 // orphanAndReplace deletes an App so that its children stay, and creates it again.

@@ -107,7 +107,12 @@ func TestRestoredChildrenAreTakenUpAsTheyAre(t *testing.T) {
 		},
 		"with a crash before their fields are ours alone": func(f *fixture, parents, others backup) {
 			f.restore(slices.Concat(parents, others))
-			f.refuse("get configmaps/a", errServer)
+			f.Intercept(func(r engine.Request) error {
+				if r.Verb == "get" && (r.Resource == "configmaps" || r.Resource == "nodes") && r.Namespace != rules.DefaultNamespace {
+					return errServer
+				}
+				return nil
+			})
 			f.must(f.Restart())
 			f.forbidDeletions()
 			f.must(f.Restart())

@@ -120,7 +120,12 @@ func (p *Parent) Mark(step *rules.Step, t cluster.Target, live *object.Object, f
 
 	intent := Intent{Verb: Leave, Target: t, Step: step.Name, Live: live, Manager: manager}
 	applied := live.Applied(manager)
-	if isCurrent && (history.isSettled(live) || applied.Covers(fields, live.Object)) {
+	// A mark that has no field manager has been restored, and whoever did that holds its fields.
+	isCopied := slices.ContainsFunc(live.Claims(t.Cluster), func(other object.Claim) bool {
+		return other.Mark && other.Parent == p.Key && live.Applied(other.Manager(t.Ref)) == nil
+	})
+	isHeld := !isCopied && applied.Covers(fields, live.Object)
+	if isCurrent && (history.isSettled(live) || isHeld) {
 		return intent
 	}
 	object.Set(fields, string(live.GetUID()), "metadata", "uid")
@@ -129,9 +134,7 @@ func (p *Parent) Mark(step *rules.Step, t cluster.Target, live *object.Object, f
 	intent.Body = fields
 	intent.History = history
 	intent.Handover.Repairs = isCurrent
-	intent.Handover.Sole = slices.ContainsFunc(live.Claims(t.Cluster), func(other object.Claim) bool {
-		return other.Mark && other.Parent == p.Key && live.Applied(other.Manager(t.Ref)) == nil
-	})
+	intent.Handover.Sole = isCopied
 	return intent
 }
 
