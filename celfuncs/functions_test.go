@@ -98,16 +98,16 @@ func TestPortsMergeByNumberAndProtocol(t *testing.T) {
 func TestKeyedMacros(t *testing.T) {
 	expect(t, nil, map[string]string{
 		"lists.range(200).sortBy(i, i % 2) == lists.range(200).filter(i, i % 2 == 0) + lists.range(200).filter(i, i % 2 == 1)": "true",
-		"['1Gi', '2M', '3'].sortBy(s, quantity(s))":                                               "['3', 2M, 1Gi]",
-		"['1.10.0', '1.9.0'].sortBy(s, semver(s))":                                                "[1.9.0, 1.10.0]",
-		"[2, 1.5, 1].sortBy(v, v)":                                                                "[1, 1.5, 2]",
-		"[[1, 1], [1], [0, 5]].sortBy(v, v)":                                                      "[[0, 5], [1], [1, 1]]",
-		"[[2, 1], [0]].sortBy(v, v.sortBy(v, v)[0])":                                              "[[0], [2, 1]]",
-		"[1, '1', 1.0, [1], [1.0], null].distinctBy(v, v)":                                        "[1, '1', [1], null]",
+		"['1Gi', '2M', '3'].sortBy(s, quantity(s))":                                             "['3', 2M, 1Gi]",
+		"['1.10.0', '1.9.0'].sortBy(s, semver(s))":                                              "[1.9.0, 1.10.0]",
+		"[2, 1.5, 1].sortBy(v, v)":                                                              "[1, 1.5, 2]",
+		"[[1, 1], [1], [0, 5]].sortBy(v, v)":                                                    "[[0, 5], [1], [1, 1]]",
+		"[[2, 1], [0]].sortBy(v, v.sortBy(v, v)[0])":                                            "[[0], [2, 1]]",
+		"[1, '1', 1.0, [1], [1.0], null].distinctBy(v, v)":                                      "[1, '1', [1], null]",
 		"[1, 1.0, 1u, '1', [1], [1.0], {'a': 1, 'b': 2}, {'b': 2, 'a': 1}, 0, -0.0].distinct()": "[1, '1', [1], {a: 1, b: 2}, 0]",
-		"[quantity('1Ki'), quantity(1024), duration('1m'), duration('60s')].distinct()":           "[1Ki, 1m0s]",
-		"[1, 2, 3].groupBy(v, v > 1)[true]":                                                       "[2, 3]",
-		"[[].sortBy(v, v), [].distinctBy(v, v), [].groupBy(v, v)]":                                "[[], [], {}]",
+		"[quantity('1Ki'), quantity(1024), duration('1m'), duration('60s')].distinct()":         "[1Ki, 1m0s]",
+		"[1, 2, 3].groupBy(v, v > 1)[true]":                                                     "[2, 3]",
+		"[[].sortBy(v, v), [].distinctBy(v, v), [].groupBy(v, v)]":                              "[[], [], {}]",
 	})
 }
 

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
 
 	"github.com/operon-dev/operon/rules/internal/shape"
 	"github.com/operon-dev/operon/rules/internal/syntax"
@@ -37,7 +40,8 @@ func (f Folder) Lint(options Options, crds []map[string]any) []Finding {
 	}
 	loaded := f.load(options)
 	b := loaded.bundle
-	b.Rules, b.Admissions = append(b.Rules, loaded.offRules...), append(b.Admissions, loaded.offAdmissions...)
+	b.Rules = append(b.Rules, loaded.offRules...)
+	b.Admissions = append(b.Admissions, loaded.offAdmissions...)
 	l := &linter{Linter: template.NewLinter(shape.NewKinds(slices.Concat(crds, b.CRDs))), bundle: b}
 	for _, e := range loaded.errs {
 		l.add(e.Pos, SeverityError, "%v", e.Err)
@@ -64,6 +68,8 @@ func (f Folder) Lint(options Options, crds []map[string]any) []Finding {
 type linter struct {
 	*template.Linter
 	bundle   *Bundle
+	declared []syntax.Field // its parameters
+	params   *shape.Shape
 	findings []Finding
 }
 
@@ -73,22 +79,38 @@ func (l *linter) add(at Pos, severity Severity, format string, args ...any) {
 
 // What the keys of the language take, and what its variables hold.
 var (
-	boolShape      = shape.Simple(shape.Bool)
-	textShape      = shape.Simple(shape.Text)
-	conditionShape = shape.Struct("a condition", map[string]*shape.Shape{"status": nil, "reason": textShape, "message": textShape})
-	eventShape     = shape.Struct("an event", map[string]*shape.Shape{"type": textShape, "reason": textShape, "message": textShape})
-	clusterShape   = shape.Struct("cluster", map[string]*shape.Shape{"namespace": textShape, "name": textShape, "key": textShape})
-	problemsShape  = shape.ListOf(shape.Struct("a problem", map[string]*shape.Shape{"field": textShape, "message": textShape}))
+	boolShape       = shape.Simple(shape.Bool)
+	integerShape    = shape.Simple(shape.Integer)
+	unknownOptional = (*shape.Shape)(nil).AsOptional()
+	textShape       = shape.Simple(shape.Text)
+	conditionShape  = shape.Struct("a condition", map[string]*shape.Shape{
+		"status": shape.Join(boolShape, shape.Condition.Fields["status"]), "reason": textShape, "message": textShape,
+	}, "status")
+	eventShape    = shape.Struct("an event", map[string]*shape.Shape{"type": shape.OneOf("Normal", "Warning"), "reason": textShape, "message": textShape})
+	clusterShape  = shape.Struct("cluster", map[string]*shape.Shape{"namespace": textShape, "name": textShape, "key": textShape})
+	problemsShape = shape.ListOf(shape.Struct("a problem", map[string]*shape.Shape{"field": textShape, "message": textShape}))
 )
 
 func (l *linter) run() {
 	b := l.bundle
+	l.declared = declaredParams(b.Folder)
+	l.params = &shape.Shape{Type: shape.Map, Fields: map[string]*shape.Shape{}} // the loader has checked its keys
+	for _, f := range l.declared {
+		l.params.Fields[f.Name()] = shape.FromParameter("params."+f.Name(), f.Value.Data())
+	}
 	l.Scopes[b.scope] = true
 	l.Begin(l.host(nil))
 	l.Tree(b.When, boolShape)
 	for _, s := range b.Sources {
 		l.checkKind(s.Pos, s.Kind)
 		l.Tree(s.When, boolShape)
+	}
+	for _, s := range b.Sinks {
+		l.Tree(s.When, boolShape)
+		l.Tree(s.Body, nil)
+		for _, setting := range s.Settings {
+			l.Tree(setting, nil)
+		}
 	}
 	for _, r := range b.Rules {
 		l.rule(r)
@@ -122,11 +144,37 @@ func (l *linter) host(variables map[string]*shape.Shape) func(*template.Binding)
 		switch {
 		case b.Role == template.HostSource:
 			return sources.Fields[b.Name]
+		case b.Role == template.HostFunction:
+			return hostResults()[b.Name]
 		case b.Name == "sources":
 			return sources
+		case b.Name == "params":
+			return l.params
 		}
 		return variables[b.Name]
 	}
+}
+
+// hostResults has what the engine's functions give.
+var hostResults = sync.OnceValue(func() map[string]*shape.Shape {
+	return map[string]*shape.Shape{
+		"now":               shape.OfType(cel.TimestampType),
+		"reached":           boolShape,
+		"owners":            shape.ListOf(shape.Named("OwnerReference")),
+		"kubernetesVersion": textShape,
+		"random":            {Type: shape.Text, Random: true},
+		"keyPair":           shape.Struct("a key pair", map[string]*shape.Shape{"private": textShape, "public": textShape}),
+	}
+})
+
+// declaredParams returns the entries of the Bundle's params.
+func declaredParams(f Folder) (declared []syntax.Field) {
+	for _, doc := range new(loader).parse(f)["Bundle"] {
+		if params := doc.Get("params"); params != nil {
+			declared = append(declared, params.Fields...)
+		}
+	}
+	return declared
 }
 
 func (l *linter) shapeOf(k Kind) *shape.Shape { return l.Kinds.Get(k.APIVersion, k.Kind) }
@@ -151,7 +199,9 @@ func (l *linter) subject(s *Subject, variables map[string]*shape.Shape) (self *s
 		l.checkKind(s.Pos, s.Watch.Kind)
 		self = l.shapeOf(s.Watch.Kind)
 	}
-	variables["self"], variables["oldObject"], variables["operation"] = self, self, textShape
+	variables["self"] = self
+	variables["oldObject"] = self
+	variables["operation"] = shape.OneOf(s.Operations...)
 	l.Begin(l.host(variables))
 	l.Scopes[s.scope] = true
 	l.Tree(s.When, boolShape)
@@ -166,95 +216,34 @@ func (l *linter) rule(r *Rule) {
 	for _, s := range r.AllSteps {
 		steps.Fields[s.Name] = l.outcome(s)
 	}
-	variables := map[string]*shape.Shape{"steps": steps}
+	variables := map[string]*shape.Shape{"steps": steps, "last": unknownOptional, "conditions": shape.MapOf(shape.Condition)}
 	self := l.subject(&r.Subject, variables)
+	l.Tree(r.Every, textShape)
 	for _, s := range r.AllSteps {
-		variables["current"] = l.target(s)
+		variables["current"] = l.target(s).AsOptional()
 		l.step(r, s)
 	}
-	status, _ := self.Field("status")
-	for _, field := range r.Status {
-		want, ok := status, true
-		if field.Name != "" {
-			want, ok = status.Field(field.Name)
-		}
-		if l.Tree(field.Tree, want); !ok && status.Is(shape.Map) {
-			l.add(field.Tree.Pos, SeverityError, "%s has no field %q%s", status.Name, field.Name, syntax.Suggest(field.Name, status.Keys()))
-		}
-	}
-	for _, condition := range r.Conditions {
-		l.Tree(condition.Tree, conditionShape)
-	}
+	l.status(r, self)
 	l.Tree(r.Remember, nil)
-}
-
-// target returns the shape of a step's objects, if they are of one kind.
-func (l *linter) target(s *Step) *shape.Shape {
-	if len(s.Kinds) != 1 || s.Verb == Call {
-		return nil
-	}
-	return l.shapeOf(s.Kinds[0])
-}
-
-func (l *linter) outcome(s *Step) *shape.Shape {
-	object := l.target(s)
-	item := shape.Struct("an item", map[string]*shape.Shape{"state": textShape, "message": textShape, "action": textShape, "each": nil, "object": object})
-	return &shape.Shape{Type: shape.Map, Fields: map[string]*shape.Shape{
-		"state": textShape, "reason": textShape, "message": textShape, "ready": boolShape,
-		"object": object, "objects": shape.ListOf(object), "children": shape.ListOf(object), "items": shape.ListOf(item),
-	}}
-}
-
-func (l *linter) step(r *Rule, s *Step) {
-	if s.scope == nil {
-		return
-	}
-	if s.CrossNamespace {
-		l.add(s.Pos, SeverityNote, "step %q of rule %q may reach other namespaces", s.Name, r.Name)
-	}
-	for _, k := range s.Kinds {
-		l.checkKind(s.Body.Pos, k)
-	}
-	l.Scopes[s.scope] = true
-	l.Loop(s.loop)
-	l.Tree(cmp.Or(s.When, s.Filter), boolShape)
-	l.Tree(s.Cluster, clusterShape)
-	l.Tree(s.Reason, textShape)
-	l.Tree(s.Message, textShape)
-	if s.Limit != nil {
-		l.Tree(s.Limit.Key, nil)
-		l.Tree(s.Limit.Count, shape.Simple(shape.Integer))
-	}
-	if s.Call != nil {
-		l.Tree(s.Call.URL, textShape)
-		l.Tree(s.Call.Body, nil)
-	}
-	objects := *cmp.Or(l.target(s), &shape.Shape{Type: shape.Map})
-	objects.Objects = true
-	l.Tree(s.Body, map[Verb]*shape.Shape{Apply: &objects, Require: boolShape, Event: eventShape}[s.Verb])
-	if s.Verb == Patch {
-		l.Edits(s.With, l.target(s))
-	} else {
-		l.Tree(s.With, l.target(s))
-	}
 }
 
 // unusedNames goes by place, since a table compiles a name once for each row.
 func (l *linter) unusedNames() {
 	nouns := map[template.Role]string{template.Let: "name", template.Def: "def", template.HostSource: "source"}
-	byName, anyByName := map[string]bool{}, false
+	byName := map[string]bool{} // "" stands for a computed name
 	for use := range l.bundle.mentions {
 		if use.Binding.Name == "sources" {
-			byName[use.Field], anyByName = true, anyByName || use.Field == ""
+			byName[use.Field] = true
 		}
 	}
-	declared, used := map[Pos]*template.Binding{}, map[Pos]bool{}
+	declared := map[Pos]*template.Binding{}
+	used := map[Pos]bool{}
 	shared := map[string]bool{} // by name, since public lists a let and a def of one name together
 	for scope := range l.Scopes {
 		for _, b := range scope.Bindings() {
 			declared[b.Pos] = b
 			shared[b.Name] = shared[b.Name] || (b.Listed && b.Shared)
-			used[b.Pos] = used[b.Pos] || b.Used || b.Role == template.HostSource && (byName[b.Name] || anyByName)
+			used[b.Pos] = used[b.Pos] || b.Used || (b.Role == template.HostSource && (byName[b.Name] || byName[""]))
 		}
 	}
 	for at, b := range declared {
@@ -273,11 +262,9 @@ func (l *linter) unusedParams() {
 			read[use.Field] = true
 		}
 	}
-	for _, doc := range (&loader{}).parse(l.bundle.Folder)["Bundle"] {
-		for _, f := range (&loader{}).mapping(doc.Get("params"), "params").Fields {
-			if !read[f.Name()] && !read[""] {
-				l.add(f.Key.Pos, SeverityWarning, "nothing uses the parameter %q", f.Name())
-			}
+	for _, f := range l.declared {
+		if !read[f.Name()] && !read[""] {
+			l.add(f.Key.Pos, SeverityWarning, "nothing uses the parameter %q", f.Name())
 		}
 	}
 }

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -29,6 +30,10 @@ spec:
               type: object
               properties:
                 port: {type: integer}
+                mode: {type: string, enum: [Fast, Safe]}
+                ratio: {type: number}
+                since: {type: string, format: date-time}
+                counts: {type: object, additionalProperties: {type: integer}}
                 size: {x-kubernetes-int-or-string: true}
                 extra: {type: object, x-kubernetes-preserve-unknown-fields: true}
                 tills: {type: array, items: {type: object, properties: {name: {type: string}}}}
@@ -38,14 +43,23 @@ spec:
 const shopRule = "kind: Rule\nname: shop\nwatch: {apiVersion: example.com/v1, kind: Shop}\n"
 
 func podWith(container string) string {
-	return shopRule + "steps:\n- name: pod\n  apply:\n    apiVersion: v1\n    kind: Pod\n    spec:\n      containers:\n      - " + container + "\n"
+	return shopRule + "steps:\n- name: pod\n  shared: true\n  apply:\n    apiVersion: v1\n    kind: Pod\n    metadata: {name: a}\n    spec:\n      containers:\n      - " + container + "\n"
 }
+
+// childOf has a step with these keys, which applies an object with these.
+func childOf(stepKeys, objectKeys string) string {
+	return shopRule + "steps:\n- {name: child, " + stepKeys + " apply: {apiVersion: v1, " + objectKeys + "}}\n"
+}
+
+func giving(expression string) string { return shopRule + "remember: >-\n  ${" + expression + "}\n" }
+
+var firstWord = regexp.MustCompile(`[^ .,:(){}'"]+`)
 
 // lint returns each finding behind the text that it points at.
 func lint(text string) (found []string) {
 	folder := rules.Folder{Path: "shop", Files: map[string][]byte{"bundle.yaml": []byte(lintHeader), "rule.yaml": []byte(text)}}
 	for _, f := range folder.Lint(rules.Options{}, nil) {
-		word := strings.FieldsFunc(f.Pos.Text()[max(f.Pos.Column-1, 0):], func(r rune) bool { return strings.ContainsRune(" .,:(){}'\"", r) })[0]
+		word := firstWord.FindString(f.Pos.Text()[max(f.Pos.Column-1, 0):])
 		found = append(found, fmt.Sprintf("%s: %s: %s", word, f.Severity, f.Message))
 	}
 	return found
@@ -93,6 +107,83 @@ func TestLintPointsAtMistakes(t *testing.T) {
 	}
 }
 
+func TestLintCarriesTypesToWhereTheyAreWanted(t *testing.T) {
+	const (
+		notText = "expected text here, not an integer"
+		typo    = `Container has no field "imgae"`
+		claim   = "kind: PersistentVolumeClaim, metadata: {name: a}, spec: {accessModes: [ReadWriteOnce], resources: {}}"
+		random  = "kind: Secret, metadata: {name: 'a-${random(5)}'}"
+		nodes   = "---\nkind: Library\nsources: {nodes: {apiVersion: v1, kind: Node}}"
+	)
+	env := func(list string) string {
+		return podWith("env: >-\n          ${"+list+"}") + "let: {vars: [{name: A, value: 1}]}\n"
+	}
+	container := func(expression string) string {
+		return podWith(">-\n        ${"+expression+"}") + "let: {base: {imgae: a}}\n"
+	}
+	for rule, want := range map[string]string{
+		env("vars.filter(v, v.name != '')"):                     notText,
+		env("vars.sortBy(v, v.name).reverse().slice(0, 1)"):     notText,
+		env("mergeBy('name', self.spec.extra.env, vars)"):       notText,
+		env("[vars].flatten().distinctBy(v, v.name)"):           notText,
+		env("vars.groupBy(v, v.name).values().flatten()"):       notText,
+		env("nonEmpty(vars).orValue([]) + self.spec.extra.env"): notText,
+		env("vars.map(v, {'name': v.name, 'value': v.value})"):  notText,
+		env("vars.map(v, {'name': v.naem})"):                    `this map has no key "naem"; did you mean "name"?`,
+		container("merge(base, self.spec.extra)"):               typo,
+		container("merge([self.spec.extra, base])"):             typo,
+		container("strategicMerge({}, base, 'Container')"):      typo,
+		container("base.omit(['name']).compact()"):              typo,
+		container("coalesce([self.spec.extra.?main, base])"):    typo,
+		container("cel.bind(c, base, c)"):                       typo,
+
+		podWith("env: ['${v(\"a\")}', '${v(self.spec.port)}']") + "defs: {v(x): {name: A, value: '${x}'}}":          notText,
+		podWith("{ports: [{containerPort: '${n}'}], args: ['${n}']}") + "let: {n: '${self.spec.port + 1}'}":         notText,
+		podWith("args: [{$splice: '${lists.range(3)}'}]"):                                                           notText,
+		podWith("args: [{$for: {'k, v': '${self.spec.counts}'}, $do: '${v}'}]"):                                     notText,
+		podWith("args: [{$given: {p: '${self.spec.?port}'}, $do: '${p}'}]"):                                         notText,
+		podWith("args: [{$first: ['${self.spec.?mode}', 1]}]"):                                                      notText,
+		podWith("imagePullPolicy: ${policy}") + "let: {policy: \"${self.spec.port > 0 ? 'Always' : 'never'}\"}":     `"never" is not allowed here; did you mean "Never"?`,
+		childOf("", "kind: ConfigMap, metadata: {name: a, labels: '${self.spec.counts}'}"):                          notText,
+		childOf("", "kind: ConfigMap, metadata: {name: a}, data: {$for: {i: [1, 2]}, 'k${i}': '${i}'}"):             notText,
+		childOf("", "kind: Pod, metadata: {name: a}, spec: {containers: [{$merge: [{name: a}, {tty: true}]}]}"):     `Container needs "image"`,
+		childOf("", "kind: Secret, metadata: {generateName: a-}"):                                                   "a child needs metadata.name",
+		childOf("initial: [spec.replcas],", "kind: ReplicationController, metadata: {name: a}"):                     `has no field "replcas"`,
+		childOf("update: never,", random):                                                                           "give the step keep: true",
+		childOf("update: never, keep: true,", random):                                                               "each pass makes one more child",
+		childOf("keep: true,", claim):                                                                               "write retain: true",
+		childOf("keep: true, update: never,", "kind: Secret, metadata: {name: a}, stringData: {a: '${random(9)}'}"): "write retain: true",
+
+		giving("self.spec.mode == 'fast'"):                                     `this is never "fast"; did you mean "Fast"?`,
+		giving("self.spec.?mode.orValue('Off') in ['Off', 'X']"):               `this is never "X"`,
+		giving("self.condition('A').value().status == 'true'"):                 `this is never "true"; did you mean "True"?`,
+		giving("self.spec.port == '80'"):                                       "an integer never equals text",
+		giving("a != 'b'") + "let: {a: \"${self.label('a')}\"}":                "an optional never equals text; give the optional a default",
+		giving("self.spec.since < now()"):                                      "< does not take text and a timestamp; convert the text",
+		giving("'port-' + self.spec.port"):                                     "+ does not take text and an integer",
+		giving("self.spec.port * 1.5"):                                         "convert the integer with double()",
+		giving("self.spec.ratio * 1.5"):                                        "convert it with double() first",
+		giving("port > 0") + "let: {port: '${self.spec.?port}'}":               "give the optional a default",
+		giving("self.spec.port.orValue(0)"):                                    "orValue() is for optionals, and this is an integer",
+		giving("tills.map(t, t.name)") + "let: {tills: '${self.spec.?tills}'}": "this goes through an optional",
+		giving("self.spec.counts.values().join(',')"):                          "join() does not take a list and text",
+		giving("toBase64(self.spec.port)"):                                     "toBase64() takes text here, not an integer",
+		giving("self.omit(['spec.tills.naem'])"):                               `has no field "naem"`,
+		giving("self.at(['spec', 'prot'])"):                                    `has no field "prot"`,
+		giving("nodes.where('spec.podCDIR', 'a')") + nodes:                     `has no field "podCDIR"`,
+		giving("nodes.list().sortBy(n, n.kind)[0].spce") + nodes:               `has no field "spce"`,
+
+		shopRule + "status: {$merge: [{}, {open: null}]}":                                     "a merge drops this null",
+		shopRule + "conditions: {Ready: {status: 'true'}}":                                    `"true" is not allowed here`,
+		shopRule + "steps: [{name: a, call: {url: u, allow: ['https://example.com']}}]":       "with no scheme or port",
+		childOf("", claim) + "remember: ${steps.child.items.exists(i, i.action == 'create')}": `did you mean "created"?`,
+	} {
+		if found := lint(rule); len(found) != 1 || !strings.Contains(found[0], want) {
+			t.Errorf("%s\ngot  %q\nwant %s", strings.TrimPrefix(rule, shopRule), found, want)
+		}
+	}
+}
+
 func TestLintChecksSchemasDespiteLoadErrorsAndInRulesThatAreOff(t *testing.T) {
 	want := []string{
 		`imgae: error: Container has no field "imgae"; did you mean "image"?`,
@@ -127,18 +218,41 @@ func TestLintSurvivesDamage(t *testing.T) {
 
 func TestLintAcceptsWhatRuns(t *testing.T) {
 	for name, rule := range map[string]string{
-		"open schema":          podWith("name: ${self.spec.extra.anything.below}"),
-		"int or string":        podWith("{name: '${self.spec.size}', resources: {limits: {cpu: 1, memory: 1Gi}}}"),
-		"layer that is hidden": podWith("$merge: [{env: {A: b}, mine: 1}, {env: [], mine: null}]"),
-		"patch directive":      podWith("$pipe: [{name: a}, {env: [{name: A, $$patch: delete}]}]"),
-		"default of a list":    podWith("args: ${self.spec.?tills.orValue([]).map(t, t.name) + ['a']}"),
-		"reference to a kind":  shopRule + "remember: {apiVersion: v1, kind: Pod, name: a}",
-		"unknown kind":         "kind: Rule\nname: a\nwatch: {apiVersion: other.io/v1, kind: Thing}\nremember: ${self.spec.anything}",
+		"open schema":            podWith("name: ${self.spec.extra.anything.below}"),
+		"int or string":          podWith("{name: '${self.spec.size}', resources: {limits: {cpu: 1, memory: 1Gi}}}"),
+		"layer that is hidden":   podWith("$merge: [{env: {A: b}, mine: 1}, {env: [], mine: null}]"),
+		"patch directive":        podWith("$pipe: [{name: a}, {env: [{name: A, $$patch: delete}]}]"),
+		"default of a list":      podWith("args: ${self.spec.?tills.orValue([]).map(t, t.name) + ['a']}"),
+		"key that is omitted":    podWith("${base.omit(['mine'])}") + "let: {base: {name: a, mine: 1}}",
+		"key that may be there":  giving("has(row.a) ? row.a : row.?b.orValue(1)") + "let: {row: {c: 1}}",
+		"def for two types":      podWith("args: ['${show(1)}', '${show(\"a\")}']") + "defs:\n  show(x): \"${type(x) == string ? x : string(x)}\"",
+		"text that is ruled out": podWith("imagePullPolicy: ${of('Unset')}") + "defs:\n  of(p): {$if: \"${p != 'Unset'}\", $then: '${p}'}",
+		"quantities":             podWith("resources: {limits: {cpu: '${quantity(self.spec.size) * 2 + self.spec.since}'}}"),
+		"time as text":           podWith("args: [\"${now() + duration('1h')}\"]"),
+		"number made double":     giving("double(self.spec.ratio) * 1.5 > self.spec.ratio"),
+		"optionals compared":     giving("self.spec.?mode == optional.of('Fast') || self.spec.?mode.optMap(m, m + 'x').hasValue()"),
+		"null compared":          giving("self.spec.mode == null"),
+		"label with dots":        giving("self.at('metadata.labels.a.b/c').orValue('') + 'x'"),
+		"completed by a layer":   childOf("", "kind: Pod, metadata: {name: a}, spec: {containers: [{$merge: [{name: a}, '${self.spec.extra}']}]}"),
+		"completed by an edit":   childOf("", "kind: Pod, metadata: {name: a}, spec: {$as: PodSpec, $pipe: [{containers: [{name: a}]}, {containers: [{name: a, image: a}]}]}"),
+		"claim that is to go":    childOf("keep: true, retain: false,", "kind: PersistentVolumeClaim, metadata: {name: a}, spec: '${self.spec.extra}'"),
+		"null that clears":       shopRule + "status: \"${overlay({}, {'open': null})}\"",
+		"fold in a pipe":         shopRule + "remember: {$pipe: [{}, {$for: {i: [1, 2]}, $if: '${i == 1 || it.n > 0}', n: '${i}'}]}",
+		"reference to a kind":    shopRule + "remember: {apiVersion: v1, kind: Pod, name: a}",
+		"unknown kind":           "kind: Rule\nname: a\nwatch: {apiVersion: other.io/v1, kind: Thing}\nremember: ${self.spec.anything}",
 		"let for two kinds": shopRule + "remember: ${where}\n---\nkind: Rule\nname: pods\nwatch: {apiVersion: v1, kind: Pod}\nremember: ${where}\n" +
 			"---\nkind: Library\nlet: {where: '${self.spec.?nodeName.or(self.spec.?port)}'}",
 	} {
 		if found := lint(rule); len(found) > 0 {
 			t.Errorf("%s: %q", name, found)
+		}
+	}
+}
+
+func BenchmarkLintAllBundles(b *testing.B) {
+	for b.Loop() {
+		for _, path := range rules.Builtin() {
+			rules.Read(path)[0].Lint(rules.Options{}, nil)
 		}
 	}
 }

@@ -166,6 +166,7 @@ func (sl *stepLoader) options(d section, s *Step) {
 			s.Update = UpdateApply
 		}
 		s.Retain = d.flag("retain")
+		s.saysRetain = d.has("retain")
 		s.Keep = s.Keep || s.Retain
 		if s.Retain && s.Update == UpdateRecreate {
 			d.errorf("retain", "a child that is retained is never deleted, so it cannot have update: recreate")

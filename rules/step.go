@@ -87,6 +87,8 @@ type Step struct {
 	loop  *template.Loop
 	scope *template.Scope
 	dead  bool
+	// saysRetain says that the step has the key, and so that its author has thought about it.
+	saysRetain bool
 }
 
 // Limit bounds how many items with one key run in a period.

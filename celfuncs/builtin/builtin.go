@@ -39,6 +39,8 @@ type Type struct {
 	Name   string
 	Fields map[string]Field // of a Struct, by their names in JSON
 	Elem   *Type            // of a List or a Map
+	// Enum has all that a Text may be, and Required the fields that a Struct needs, as far as they are known.
+	Enum, Required []string
 }
 
 // A Field is a field of a struct. In the zero Field, which stands for any
@@ -127,6 +129,8 @@ func (x *index) describe(goType reflect.Type) *Type {
 	t := &Type{Form: formOf(goType), Name: goType.Name()}
 	x.types[goType] = t
 	switch t.Form {
+	case Text:
+		t.Enum = strings.Fields(enums[t.Name])
 	case List, Map:
 		t.Elem = x.describe(goType.Elem())
 	case Struct:
@@ -134,6 +138,8 @@ func (x *index) describe(goType reflect.Type) *Type {
 			x.names[t.Name] = t
 		}
 		x.addFields(t, goType)
+		// Types of several groups may share a name.
+		t.Required = slices.DeleteFunc(strings.Fields(required[t.Name]), func(name string) bool { return t.Fields[name].Type == nil })
 	}
 	return t
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
+	"github.com/operon-dev/operon/rules"
 )
 
 // linkLocal is where clouds put the services that hand out a node's credentials.
@@ -19,20 +19,8 @@ type guard struct {
 }
 
 func newGuard(allow []string) (guard, error) {
-	var g guard
-	for _, entry := range allow {
-		name := canonical(entry)
-		if prefix, err := netip.ParsePrefix(entry); err == nil {
-			g.ranges = append(g.ranges, prefix.Masked())
-		} else if ip, err := netip.ParseAddr(entry); err == nil {
-			g.ranges = append(g.ranges, single(ip))
-		} else if len(validation.IsDNS1123Subdomain(strings.TrimPrefix(name, "*."))) == 0 {
-			g.names = append(g.names, name)
-		} else {
-			return guard{}, fmt.Errorf("allow has %q; write a host name, *.suffix, an IP or a CIDR, with no scheme or port", entry)
-		}
-	}
-	return g, nil
+	names, ranges, err := rules.ParseAllow(allow)
+	return guard{names: names, ranges: ranges}, err
 }
 
 // checkHost refuses a host that no address could make acceptable, so that its

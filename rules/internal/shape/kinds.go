@@ -28,9 +28,10 @@ func NewKinds(crds []map[string]any) Kinds {
 			entry, _ := v.(map[string]any)
 			name, _ := entry["name"].(string)
 			openAPI, _, _ := unstructured.NestedMap(entry, "schema", "openAPIV3Schema")
-			s := fromOpenAPI(kind, openAPI)
+			s := FromOpenAPI(kind, openAPI)
 			if s.Is(Map) {
 				maps.Copy(s.Fields, map[string]*Shape{"apiVersion": Simple(Text), "kind": Simple(Text), "metadata": Named("ObjectMeta")})
+				s.Required = slices.DeleteFunc(s.Required, func(key string) bool { return key == "status" })
 			}
 			kinds[schema.GroupVersionKind{Group: group, Version: name, Kind: kind}] = s
 		}
@@ -63,25 +64,57 @@ func (k Kinds) Siblings(apiVersion, kind string) (kinds, apiVersions []string) {
 // Named returns the shape of a built-in kind or part, such as PodSpec, in its most stable version.
 func Named(name string) *Shape { return builtIn().types[builtin.ForName(name)] }
 
-var openAPITypes = map[any]Type{"string": Text, "integer": Integer, "number": Number, "boolean": Bool}
+var openAPITypes = map[string]Type{"string": Text, "integer": Integer, "number": Number, "boolean": Bool}
 
-func fromOpenAPI(name string, openAPI any) *Shape {
+// FromOpenAPI returns what the schema of a CRD allows. name is what messages call it.
+func FromOpenAPI(name string, openAPI any) *Shape { return fromOpenAPI(name, openAPI, true) }
+
+// FromParameter returns what the schema of a parameter allows. Unlike in a CRD, keys that it does not name stay.
+func FromParameter(name string, openAPI any) *Shape {
+	s := fromOpenAPI(name, openAPI, false)
+	if s.Is(Number) {
+		return Simple(Double) // the loader converts it
+	}
+	return s
+}
+
+func fromOpenAPI(name string, openAPI any, prunes bool) *Shape {
 	keys, _ := openAPI.(map[string]any)
-	switch t, _ := keys["type"].(string); {
+	t, _ := keys["type"].(string)
+	switch {
 	case keys["x-kubernetes-int-or-string"] == true:
 		return Simple(Scalar)
+	case t == "string" && keys["enum"] != nil:
+		return OneOf(texts(keys["enum"])...)
 	case t == "array":
-		return ListOf(fromOpenAPI(name+"[]", keys["items"]))
+		return ListOf(fromOpenAPI(name+"[]", keys["items"], prunes))
 	case t != "object":
 		return Simple(openAPITypes[t])
 	}
-	s := &Shape{Type: Map, Name: name, Fields: map[string]*Shape{}, Elem: fromOpenAPI(name+".*", keys["additionalProperties"])}
-	s.Closed = keys["additionalProperties"] == nil && keys["x-kubernetes-preserve-unknown-fields"] != true && keys["x-kubernetes-embedded-resource"] != true
+	s := &Shape{Type: Map, Name: name, Fields: map[string]*Shape{}, Elem: fromOpenAPI(name+".*", keys["additionalProperties"], prunes)}
+	keepsUnknown := keys["x-kubernetes-preserve-unknown-fields"] == true || keys["x-kubernetes-embedded-resource"] == true
+	s.Closed = keys["additionalProperties"] == false || (prunes && keys["additionalProperties"] == nil && !keepsUnknown)
 	properties, _ := keys["properties"].(map[string]any)
 	for key, property := range properties {
-		s.Fields[key] = fromOpenAPI(name+"."+key, property)
+		s.Fields[key] = fromOpenAPI(name+"."+key, property, prunes)
+	}
+	for _, key := range texts(keys["required"]) {
+		property, _ := properties[key].(map[string]any)
+		if property["default"] == nil {
+			s.Required = append(s.Required, key)
+		}
 	}
 	return s
+}
+
+func texts(list any) (found []string) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		if text, ok := item.(string); ok {
+			found = append(found, text)
+		}
+	}
+	return found
 }
 
 // index holds the shapes of the built-in types.
@@ -112,14 +145,17 @@ func (x *index) fromType(t *builtin.Type) *Shape {
 	case builtin.List:
 		return ListOf(x.fromType(t.Elem))
 	case builtin.Map:
-		return &Shape{Type: Map, Elem: x.fromType(t.Elem)}
+		return MapOf(x.fromType(t.Elem))
 	case builtin.Struct:
-		s := Struct(t.Name, map[string]*Shape{})
+		s := Struct(t.Name, map[string]*Shape{}, t.Required...)
 		x.types[t] = s
 		for name, field := range t.Fields {
 			s.Fields[name] = x.fromType(field.Type)
 		}
 		return s
+	}
+	if len(t.Enum) > 0 {
+		return OneOf(t.Enum...)
 	}
 	return Simple(scalarForms[t.Form])
 }

@@ -1,9 +1,12 @@
-// Package shape describes the values that a schema allows, as far as lint needs to know.
+// Package shape describes values as far as lint can know them: what a schema
+// allows, and what a tree gives.
 package shape
 
 import (
 	"maps"
 	"slices"
+
+	"github.com/operon-dev/operon/rules/internal/syntax"
 )
 
 // Type is the sort of a value, named as in a message.
@@ -11,21 +14,33 @@ type Type string
 
 // The types.
 const (
+	Unknown Type = ""
 	Text    Type = "text"
 	Integer Type = "an integer"
-	Number  Type = "a number"
-	Bool    Type = "true or false"
-	Scalar  Type = "a number or text"
-	Map     Type = "a map"
-	List    Type = "a list"
-	Source  Type = "a source"
-	// Nothing is null, or the item of an empty list. It fits everywhere.
+	Double  Type = "a number"
+	// Number is a schema's number, which is an integer to CEL whenever it is whole.
+	Number Type = "an integer or a fraction"
+	Bool   Type = "true or false"
+	Scalar Type = "a number or text"
+	Map    Type = "a map"
+	List   Type = "a list"
+	Source Type = "a source"
+	// Opaque is a quantity, a timestamp or the like, which becomes text in an object. Its Name is that of its CEL type.
+	Opaque Type = "a value"
+	// Null fits everywhere, and removes a key in a merge.
+	Null Type = "null"
+	// Nothing is what an empty list holds, or fail() gives. It fits everywhere.
 	Nothing Type = "nothing"
+	// either is one of several shapes; see Cases.
+	either Type = "one of several"
 )
 
-// Shape describes a value. Nothing is known of a nil Shape, and its methods say so.
+// Shape describes a value. Nothing is known of a nil Shape, and its methods
+// say so. Shapes are shared, so one is changed only while it is being made.
 type Shape struct {
 	Type Type
+	// Optional says that the value is inside an optional.
+	Optional bool
 	// Name is what a message calls a map.
 	Name   string
 	Fields map[string]*Shape
@@ -33,125 +48,223 @@ type Shape struct {
 	Closed bool
 	// Elem describes a list's items, a map's other values, or a source's objects.
 	Elem *Shape
-	// Inferred says that this describes what a tree gives, and not what a schema allows.
+
+	// Enum has all the texts that a schema allows, and Required the keys that it demands.
+	Enum, Required []string
+
+	// Inferred says that a map is one that a tree makes, and not one that a schema allows.
 	Inferred bool
-	// Objects says that a list of such maps will do too. Without Fields,
-	// each map is the object that its apiVersion and kind say.
-	Objects bool
+	// Written has the keys that the tree wrote, and Removed those that a null took out in a merge.
+	Written, Removed map[string]Key
+	// Partial says that the map, or one inside it, may have keys that are not known.
+	Partial bool
+	// Items are those of a list that an expression writes out.
+	Items []*Shape
+	// Constant is the text, if it is known.
+	Constant *string
+	// Random says that a text differs in each pass.
+	Random bool
+	// At is where the value is given, and Hint how to mend it there if it has the wrong type.
+	At   syntax.Pos
+	Hint *Hint
+
+	cases []*Shape
+}
+
+// Key is a key that a tree writes.
+type Key struct {
+	At syntax.Pos
+	// Maybe says that it is written only under some condition.
+	Maybe bool
+}
+
+// Hint is advice about the way that a value is written at some place.
+type Hint struct {
+	At   syntax.Pos
+	Text string
 }
 
 var simple = map[Type]*Shape{
-	Text: {Type: Text}, Integer: {Type: Integer}, Number: {Type: Number}, Bool: {Type: Bool}, Scalar: {Type: Scalar}, Nothing: {Type: Nothing},
+	Text: {Type: Text}, Integer: {Type: Integer}, Double: {Type: Double}, Number: {Type: Number}, Bool: {Type: Bool},
+	Scalar: {Type: Scalar}, Null: {Type: Null}, Nothing: {Type: Nothing},
 }
 
 // Simple returns the one Shape of a type that has no parts.
 func Simple(t Type) *Shape { return simple[t] }
 
+// Literal returns the shape of one text.
+func Literal(text string) *Shape { return &Shape{Type: Text, Constant: &text} }
+
+// OneOf returns the shape of a text that is one of these.
+func OneOf(texts ...string) *Shape { return &Shape{Type: Text, Enum: texts} }
+
 // Struct returns the shape of a map with just these keys.
-func Struct(name string, fields map[string]*Shape) *Shape {
-	return &Shape{Type: Map, Name: name, Fields: fields, Closed: true}
+func Struct(name string, fields map[string]*Shape, required ...string) *Shape {
+	return &Shape{Type: Map, Name: name, Fields: fields, Closed: true, Required: required}
 }
+
+// MapOf returns the shape of a map with any keys.
+func MapOf(value *Shape) *Shape { return &Shape{Type: Map, Elem: value} }
 
 // ListOf returns the shape of a list.
 func ListOf(item *Shape) *Shape { return &Shape{Type: List, Elem: item} }
 
-// Of returns the shape of an unstructured value.
-func Of(value any) *Shape {
-	switch v := value.(type) {
-	case nil:
-		return Simple(Nothing)
-	case string:
-		return Simple(Text)
-	case int64:
-		return Simple(Integer)
-	case float64:
-		return Simple(Number)
-	case bool:
-		return Simple(Bool)
-	case []any:
-		item := Simple(Nothing)
-		for _, each := range v {
-			item = Join(item, Of(each))
-		}
-		return ListOf(item)
-	case map[string]any:
-		s := &Shape{Type: Map, Fields: map[string]*Shape{}, Inferred: true}
-		for key, field := range v {
-			s.Fields[key] = Of(field)
-		}
-		return s
+// NewMap returns the shape of an empty map that a tree makes, for Write and WriteAny to fill.
+func NewMap(at syntax.Pos) *Shape {
+	return &Shape{Type: Map, Inferred: true, Closed: true, At: at, Fields: map[string]*Shape{}, Written: map[string]Key{}}
+}
+
+// Write adds a key to a new map.
+func (s *Shape) Write(name string, key Key, value *Shape) {
+	s.Fields[name] = value
+	s.Written[name] = key
+}
+
+// WriteAny adds a computed key to a new map.
+func (s *Shape) WriteAny(value *Shape) {
+	if !s.Closed {
+		value = Join(s.Elem, value)
 	}
-	return nil
+	s.Closed = false
+	s.Elem = value
 }
 
 // Is reports whether s is known to have one of these types.
-func (s *Shape) Is(types ...Type) bool { return s != nil && slices.Contains(types, s.Type) }
+func (s *Shape) Is(types ...Type) bool {
+	if s != nil && s.Type == either {
+		return !slices.ContainsFunc(s.cases, func(c *Shape) bool { return !c.Is(types...) })
+	}
+	return s != nil && slices.Contains(types, s.Type)
+}
+
+// MayBe reports whether s can have one of these types, for all that is known.
+func (s *Shape) MayBe(types ...Type) bool {
+	return slices.ContainsFunc(s.Cases(), func(c *Shape) bool { return c.isVague() || c.Is(types...) })
+}
+
+// isVague reports whether a case tells nothing that another value could conflict with.
+func (s *Shape) isVague() bool { return s == nil || s.Is(Unknown, Null, Nothing) }
+
+// String names the type for a message.
+func (s *Shape) String() string {
+	s = s.Cases()[0]
+	switch {
+	case s == nil:
+		return string(Opaque)
+	case s.Optional:
+		return "an optional"
+	case s.Type == Opaque:
+		return "a " + opaqueName(s.Name)
+	}
+	return string(s.Type)
+}
+
+// Text returns the one text that the value can be.
+func (s *Shape) Text() (string, bool) {
+	cases := s.Cases()
+	for _, c := range cases {
+		if c == nil || c.Constant == nil || *c.Constant != *cases[0].Constant {
+			return "", false
+		}
+	}
+	return *cases[0].Constant, true
+}
 
 // Field returns the shape under a key, and false if there can be no such key.
-func (s *Shape) Field(key string) (*Shape, bool) {
-	if !s.Is(Map) {
-		return nil, s == nil || s.Is(Nothing, Source)
+func (s *Shape) Field(key string) (field *Shape, ok bool) {
+	field = s.Each(func(c *Shape) *Shape {
+		inner, has := c.field(key)
+		ok = ok || has
+		if c != nil && c.Optional {
+			return inner.AsOptional()
+		}
+		return inner
+	})
+	return field, ok
+}
+
+func (s *Shape) field(key string) (*Shape, bool) {
+	switch {
+	case s.Is(Null, Nothing):
+		return Simple(Nothing), true
+	case s.Is(Source):
+		return Simple(Bool), key == "served"
+	case s.isVague():
+		return nil, true
+	case !s.Is(Map):
+		return Simple(Nothing), false
 	}
 	if field, ok := s.Fields[key]; ok {
 		return field, true
 	}
-	return s.Elem, !s.Closed
+	if s.Closed {
+		return Simple(Nothing), false
+	}
+	return s.Elem.Uniform(), true
 }
 
 // Keys returns the known keys of a map.
-func (s *Shape) Keys() []string { return slices.Sorted(maps.Keys(s.Fields)) }
-
-// Item returns the shape of a list's items.
-func (s *Shape) Item() *Shape {
-	switch {
-	case s.Is(List):
-		return s.Elem
-	case s != nil && s.Objects:
-		return s
+func (s *Shape) Keys() (keys []string) {
+	for _, c := range s.Cases() {
+		if c != nil {
+			keys = slices.AppendSeq(keys, maps.Keys(c.Fields))
+		}
 	}
-	return nil
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// Item returns the shape of a list's items, or of a map's keys.
+func (s *Shape) Item() *Shape {
+	return s.Each(func(c *Shape) *Shape {
+		switch {
+		case c.Is(List):
+			return c.Elem
+		case c.Is(Null, Nothing):
+			return Simple(Nothing)
+		case c.Is(Map) && (c.Closed || !c.Inferred):
+			return Simple(Text)
+		}
+		return nil
+	})
 }
 
 // Value returns the shape of any of a list's items or a map's values.
 func (s *Shape) Value() *Shape {
-	if s == nil || len(s.Fields) > 0 {
-		return nil
-	}
-	return s.Elem
+	return s.Each(func(c *Shape) *Shape {
+		switch {
+		case c.Is(Null, Nothing):
+			return Simple(Nothing)
+		case c.Is(List), c.Is(Map) && len(c.Fields) == 0 && !c.Closed:
+			return c.Elem
+		case !c.Is(Map) || len(c.Written) < len(c.Fields):
+			return nil // a schema's fields are too unlike to say anything of all
+		}
+		var values []*Shape
+		for _, key := range c.Keys() {
+			values = append(values, c.Fields[key])
+		}
+		if !c.Closed {
+			values = append(values, c.Elem)
+		}
+		return Join(values...)
+	})
 }
 
-// Takes reports whether a value of shape got may have the type that s asks for.
+// Takes reports whether a value of shape got, which is one case, has the type that s asks for.
 func (s *Shape) Takes(got *Shape) bool {
 	switch {
-	case s == nil || got == nil || got.Is(Nothing, s.Type):
+	case s.isVague() || got.isVague() || got.Is(s.Type):
 		return true
 	case s.Is(Scalar):
-		return got.Is(Text, Integer, Number)
-	case s.Is(Integer, Number):
-		return got.Is(Integer, Number, Scalar)
+		return got.Is(Text, Integer, Double, Number, Opaque)
+	case s.Is(Integer, Double, Number):
+		return got.Is(Integer, Double, Number, Scalar)
 	}
-	return s.Is(Text) && got.Is(Scalar) || s.Objects && got.Is(List)
+	return s.Is(Text) && got.Is(Scalar, Opaque)
 }
 
-func (s *Shape) isEmptyMap() bool { return s.Inferred && s.Fields != nil && len(s.Fields) == 0 }
-
-// Join returns what is known of a value that has one shape or the other.
-func Join(a, b *Shape) *Shape {
-	switch {
-	case a == b || b.Is(Nothing):
-		return a
-	case a.Is(Nothing):
-		return b
-	case a == nil || !b.Is(a.Type):
-		return nil
-	case a.Is(List):
-		return ListOf(Join(a.Elem, b.Elem))
-	case !a.Is(Map):
-		return nil
-	case b.isEmptyMap():
-		return a
-	case a.isEmptyMap():
-		return b
-	}
-	return &Shape{Type: Map, Inferred: true}
+// Allows reports whether a text is one that s can be. The empty text stands for a field's default.
+func (s *Shape) Allows(text string) bool {
+	return s == nil || len(s.Enum) == 0 || text == "" || slices.Contains(s.Enum, text)
 }

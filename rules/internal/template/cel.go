@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/decls"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -49,8 +50,9 @@ var sourceMethods = map[string][]int{"get": {1, 2}, "list": {0, 1, 2}, "where": 
 
 // Environment holds the functions that expressions can call. It is safe for concurrent use.
 type Environment struct {
-	env       *cel.Env
-	functions cost.Functions
+	env          *cel.Env
+	declarations map[string]*decls.FunctionDecl
+	functions    cost.Functions
 	// isGlobal says of each function and macro whether it can be called without a receiver.
 	isGlobal map[string]bool
 }
@@ -106,7 +108,7 @@ func environmentOf(env *cel.Env) (*Environment, error) {
 	for _, m := range env.Macros() {
 		isGlobal[m.Function()] = isGlobal[m.Function()] || !m.IsReceiverStyle()
 	}
-	return &Environment{env: env, functions: functions, isGlobal: isGlobal}, nil
+	return &Environment{env: env, declarations: env.Functions(), functions: functions, isGlobal: isGlobal}, nil
 }
 
 func fail(why ref.Val) ref.Val { return types.WrapErr(&Refusal{Why: fmt.Sprint(why.Value())}) }

@@ -52,9 +52,20 @@ func HasDeadBranch(t *Tree) (dead bool) {
 }
 
 func (t *Tree) trace(emit func(Origin)) {
-	if budget := 200_000; t != nil {
-		tracer{budget: &budget, emit: emit}.node(t.root, nil)
+	t.follow(emit, nil)
+}
+
+// follow traces the values at a path.
+func (t *Tree) follow(emit func(Origin), path []string) {
+	if t != nil {
+		tracer{budget: new(200_000), emit: emit}.node(t.root, path)
 	}
+}
+
+// spend reports whether any of the budget is left. Defs that call one another twice over would take for ever.
+func (t tracer) spend() bool {
+	*t.budget--
+	return *t.budget >= 0
 }
 
 // tracer follows values backwards. Each method asks where the value at path
@@ -74,7 +85,7 @@ func (t tracer) with(emit func(Origin)) tracer {
 }
 
 func (t tracer) node(n node, path []string) {
-	if *t.budget--; *t.budget < 0 {
+	if !t.spend() {
 		return
 	}
 	switch n := n.(type) {
@@ -128,7 +139,8 @@ func (t tracer) nodes(list []node, path []string) {
 func (t tracer) object(n *object, path []string) {
 	t.fields(path, func(t tracer, path []string) {
 		for _, e := range n.entries {
-			if key, constant := e.key.(*literal); path[0] == AnyKey || constant && key.value == path[0] || !constant && !namesKind(path) {
+			key, constant := e.key.(*literal)
+			if path[0] == AnyKey || (constant && key.value == path[0]) || (!constant && !namesKind(path)) {
 				t.node(e.value, path[1:])
 			}
 		}
@@ -195,7 +207,7 @@ func (x *expression) binding(e ast.Expr) *Binding {
 
 // expr traces a part of an expression. bound traces its comprehension variables.
 func (t tracer) expr(x *expression, e ast.Expr, bound map[string]trace, path []string) {
-	if *t.budget--; *t.budget < 0 {
+	if !t.spend() {
 		return
 	}
 	switch e.Kind() {
@@ -216,7 +228,8 @@ func (t tracer) expr(x *expression, e ast.Expr, bound map[string]trace, path []s
 	case ast.MapKind:
 		t.fields(path, func(t tracer, path []string) {
 			for _, entry := range e.AsMap().Entries() {
-				if key, constant := literalText(entry.AsMapEntry().Key()); path[0] == AnyKey || key == path[0] || !constant && !namesKind(path) {
+				key, constant := literalText(entry.AsMapEntry().Key())
+				if path[0] == AnyKey || key == path[0] || (!constant && !namesKind(path)) {
 					t.expr(x, entry.AsMapEntry().Value(), bound, path[1:])
 				}
 			}
@@ -224,10 +237,12 @@ func (t tracer) expr(x *expression, e ast.Expr, bound map[string]trace, path []s
 	case ast.CallKind:
 		t.call(x, e.AsCall(), bound, path)
 	case ast.ComprehensionKind:
-		c, inner := e.AsComprehension(), map[string]trace{}
+		c := e.AsComprehension()
+		inner := map[string]trace{}
 		maps.Copy(inner, bound)
 		items := t.later(x, c.IterRange(), bound)
-		inner[c.IterVar()], inner[c.AccuVar()] = items, t.later(x, c.AccuInit(), bound)
+		inner[c.IterVar()] = items
+		inner[c.AccuVar()] = t.later(x, c.AccuInit(), bound)
 		inner[c.IterVar2()] = func(emit func(Origin), path []string) {
 			items(emit, path)
 			items(emit, prepend(AnyKey, path))
@@ -262,7 +277,8 @@ func (t tracer) name(b *Binding, path []string) {
 }
 
 func (t tracer) call(x *expression, c ast.CallExpr, bound map[string]trace, path []string) {
-	name, args := c.FunctionName(), c.Args()
+	name := c.FunctionName()
+	args := c.Args()
 	switch {
 	case isSelection(name):
 		key, constant := literalText(args[1])
@@ -283,10 +299,19 @@ func (t tracer) call(x *expression, c ast.CallExpr, bound map[string]trace, path
 			inner.node(def.tree.root, path)
 		}
 		return
+	case (name == "@groupBy" || name == "cel.@mapInsert") && len(path) > 0:
+		// These put what they are given under computed keys.
+		t.expr(x, args[len(args)-1], bound, path[1:])
+	case c.IsMemberFunction() && name == "at":
+		if dotted, constant := literalText(args[0]); constant {
+			path = append(strings.Split(dotted, "."), path...)
+		}
+		args = []ast.Expr{c.Target()}
 	case name == operators.Conditional:
 		args = args[1:]
 	case c.IsMemberFunction() && name == "values":
-		args, path = []ast.Expr{c.Target()}, prepend(AnyKey, path)
+		args = []ast.Expr{c.Target()}
+		path = prepend(AnyKey, path)
 	case c.IsMemberFunction() && sourceMethods[name] != nil:
 		args = []ast.Expr{c.Target()}
 	case c.IsMemberFunction():

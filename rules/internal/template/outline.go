@@ -16,13 +16,7 @@ type Outline struct {
 }
 
 // Outline returns the outline of the values at a path.
-func (t *Tree) Outline(path ...string) Outline {
-	return outline(func(emit func(Origin), path []string) {
-		if budget := 200_000; t != nil {
-			tracer{budget: &budget, emit: emit}.node(t.root, path)
-		}
-	}, path)
-}
+func (t *Tree) Outline(path ...string) Outline { return outline(t.follow, path) }
 
 func outline(follow trace, path []string) (o Outline) {
 	follow(func(found Origin) {

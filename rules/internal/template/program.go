@@ -20,6 +20,7 @@ import (
 // equal texts share one.
 type program struct {
 	text     string
+	env      *Environment
 	ast      *ast.AST
 	run      cel.Program
 	slots    []freeName
@@ -51,7 +52,7 @@ type problem struct {
 
 // compile compiles an expression. hidden names the built-in functions that a def stands in for.
 func (x *Environment) compile(text string, hidden []string) *program {
-	p := &program{text: text}
+	p := &program{text: text, env: x}
 	env := x.env
 	parsed, issues := env.Parse(text)
 	if p.report(issues) {

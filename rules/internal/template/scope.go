@@ -35,15 +35,16 @@ type Binding struct {
 	// Listed says that public names it, and Shared that another file uses it.
 	Listed, Shared bool
 
-	file  string // the only one that sees it; empty for all
-	scope *Scope
-	slot  int
-	arity int
-	value any   // of a Constant
-	over  node  // what a loop variable ranges over
-	given bool  // the Let holds the value itself, and is read only where there is one
-	keyed bool  // the loop variable takes the values of a map too
-	tree  *Tree // of a Let or a Def, once compiled
+	file        string // the only one that sees it; empty for all
+	scope       *Scope
+	slot        int
+	arity       int
+	value       any   // of a Constant
+	over        node  // what a loop variable ranges over
+	isParameter bool  // of a def
+	given       bool  // the Let holds the value itself, and is read only where there is one
+	keyed       bool  // the loop variable takes the values of a map too
+	tree        *Tree // of a Let or a Def, once compiled
 
 	body      *syntax.Node
 	inner     *Scope // of a Def's parameters
@@ -174,7 +175,7 @@ func (s *Scope) defs(n *syntax.Node) (defs []*Binding) {
 		}
 		def := &Binding{Name: m[1], Role: Def, Pos: f.Key.Pos, body: f.Value, inner: s.Child()}
 		for _, name := range splitNames(m[2]) {
-			def.inner.declare(&Binding{Name: name, Role: Local, Pos: f.Key.Pos})
+			def.inner.declare(&Binding{Name: name, Role: Local, Pos: f.Key.Pos, isParameter: true})
 		}
 		def.arity = len(def.inner.order)
 		defs = append(defs, def)

@@ -74,6 +74,12 @@ func (f *Frame) end(outer *Frame) {
 // UsesOf returns what a tree reads.
 func UsesOf(t *Tree) Uses { return t.uses }
 
+// IsPlainMap reports whether a tree is a map that no form governs.
+func IsPlainMap(t *Tree) bool {
+	_, ok := t.root.(*object)
+	return ok
+}
+
 // ConstantOf returns the value of a tree that constants decide. It is for the time of loading only.
 func ConstantOf(t *Tree) (any, bool, error) {
 	value, ok, err := t.Eval(t.scope.constantFrame())
