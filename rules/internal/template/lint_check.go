@@ -167,7 +167,7 @@ func (l *Linter) checkMap(got, want *shape.Shape, at syntax.Pos, whole bool) {
 		}
 		l.Check(value, l.field(keyAt, want, name), keyAt, whole)
 	}
-	if !got.Closed && len(want.Fields) == 0 && !want.Elem.MayBe(shape.Map, shape.List) {
+	if !got.Closed && len(want.Fields) == 0 {
 		l.Check(got.Elem, want.Elem, at, whole)
 	}
 	if !whole || !got.Closed {
