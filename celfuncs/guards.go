@@ -93,12 +93,15 @@ func replacements(args []ref.Val, n int) int {
 }
 
 func guardReplace(args []ref.Val) error {
-	text, old, with := textArg(args, 0), textArg(args, 1), textArg(args, 2)
+	text := textArg(args, 0)
+	old := textArg(args, 1)
+	with := textArg(args, 2)
 	return new(copier).spend(len(text) + replacements(args, strings.Count(text, old))*(len(with)-len(old)))
 }
 
 func guardRegexReplace(args []ref.Val) error {
-	text, with := textArg(args, 0), textArg(args, 2)
+	text := textArg(args, 0)
+	with := textArg(args, 2)
 	// Matches do not overlap, so each group reference adds the text at most once.
 	most := len(text) * (1 + strings.Count(with, `\`))
 	if most+replacements(args, len(text)+1)*len(with) <= maxBytes {

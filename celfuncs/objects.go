@@ -124,6 +124,7 @@ func controllerRef(obj object) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	out["controller"], out["blockOwnerDeletion"] = true, true
+	out["controller"] = true
+	out["blockOwnerDeletion"] = true
 	return out, nil
 }

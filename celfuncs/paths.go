@@ -110,7 +110,8 @@ func (p path) find(v any) any {
 		}
 		found := []any{}
 		for _, item := range v {
-			if item = p.find(item); item != nil {
+			item = p.find(item)
+			if item != nil {
 				found = append(found, item)
 			}
 		}

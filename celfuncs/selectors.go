@@ -197,22 +197,29 @@ func matchNode(args []ref.Val) (any, error) {
 // glob matches * with any run of characters and ? with one. Unlike in
 // path.Match, a slash is not special, as images and label keys need.
 func glob(pattern, text string) bool {
-	p, t := 0, 0
-	afterStar, starEnd := -1, 0 // where to go on if the last * must take more
+	p := 0
+	t := 0
+	// where to go on if the last * must take more
+	afterStar := -1
+	starEnd := 0
 	for t < len(text) {
 		switch {
 		case p < len(pattern) && pattern[p] == '*':
 			p++
-			afterStar, starEnd = p, t
+			afterStar = p
+			starEnd = t
 		case p < len(pattern) && pattern[p] == '?':
 			_, width := utf8.DecodeRuneInString(text[t:])
-			p, t = p+1, t+width
+			p = p + 1
+			t = t + width
 		case p < len(pattern) && pattern[p] == text[t]:
-			p, t = p+1, t+1
+			p = p + 1
+			t = t + 1
 		case afterStar >= 0:
 			_, width := utf8.DecodeRuneInString(text[starEnd:])
 			starEnd += width
-			p, t = afterStar, starEnd
+			p = afterStar
+			t = starEnd
 		default:
 			return false
 		}

@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/operon-dev/operon/rules/internal/template"
 )
@@ -64,6 +65,5 @@ func (sl *stepLoader) kindsOf(s *Step, visiting map[*Step]bool) (kinds []Kind) {
 
 // holdsObjects reports whether a path into steps leads to a step's objects.
 func holdsObjects(path []string) bool {
-	return len(path) == 2 && slices.Contains([]string{"object", "objects", "children"}, path[1]) ||
-		len(path) == 3 && path[1] == "items" && path[2] == "object"
+	return len(path) > 1 && slices.Contains([]string{"object", "objects", "children", "items.object"}, strings.Join(path[1:], "."))
 }

@@ -111,11 +111,13 @@ var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversi
 
 // parse returns the folder's documents by kind.
 func (l *loader) parse(f Folder) map[string][]*syntax.Node {
-	docs, parser := map[string][]*syntax.Node{}, syntax.Parser{Errors: &l.errs}
+	docs := map[string][]*syntax.Node{}
+	parser := syntax.Parser{Errors: &l.errs}
 	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
 		for queue := l.parseFile(&parser, filepath.Join(f.Path, name), f.Files[name]); len(queue) > 0; queue = queue[1:] {
 			doc := queue[0]
-			kind, version := doc.Get("kind"), doc.Get("apiVersion")
+			kind := doc.Get("kind")
+			version := doc.Get("apiVersion")
 			switch {
 			case doc.Kind == syntax.List:
 				queue = append(queue, doc.Items...)
@@ -170,9 +172,12 @@ var (
 
 // header reads the Bundle and the Libraries, which share one scope.
 func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
-	b, scope := l.bundle, l.bundle.scope
+	b := l.bundle
+	scope := l.bundle.scope
 	d := l.section(doc, "a Bundle", documentKeys("name", "params", "when", "rollout", "sources", "let", "defs", "public")...)
-	if b.Name, b.Description = d.Get("name").Text(), d.Get("description").Text(); !bundleName.MatchString(b.Name) {
+	b.Name = d.Get("name").Text()
+	b.Description = d.Get("description").Text()
+	if !bundleName.MatchString(b.Name) {
 		d.errorf("name", "a Bundle needs a name of at most 40 lower-case letters, digits and dashes")
 	}
 	b.Params = l.params(d.Get("params"))
@@ -190,7 +195,8 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 	var sources []syntax.Field
 	for _, part := range parts {
 		for _, f := range l.mapping(part.Get("sources"), "sources").Fields {
-			if sources = append(sources, f); f.Value.Get("$for") == nil {
+			sources = append(sources, f)
+			if f.Value.Get("$for") == nil {
 				scope.Source(f.Key)
 			}
 		}
@@ -252,7 +258,8 @@ func (l *loader) record(t *Tree) *Tree {
 // reading runs compile and returns what its trees read. That counts for the
 // bundle only if compile reports that the parameters allow them to run.
 func (l *loader) reading(compile func() (live bool)) template.Uses {
-	outer, inner := l.uses, template.Uses{}
+	outer := l.uses
+	inner := template.Uses{}
 	l.uses = inner
 	if compile() {
 		outer.Add(inner)
@@ -272,7 +279,8 @@ func (l *loader) checkConstantFields() {
 	}
 	for use, at := range l.bundle.mentions {
 		name := use.Binding.Name
-		if name != "params" && name != "operon" && name != "sources" || use.Field == "" || slices.Contains(known[name], use.Field) {
+		isChecked := name == "params" || name == "operon" || name == "sources"
+		if !isChecked || use.Field == "" || slices.Contains(known[name], use.Field) {
 			continue
 		}
 		l.errs.Addf(at, "%s has no %q%s", name, use.Field, syntax.Suggest(use.Field, known[name]))

@@ -21,7 +21,8 @@ func subjectKeys(keys ...string) []string {
 // subject reads what rules and admissions share. variables are the Host's
 // that this document can see. It returns d in the document's own scope.
 func (l *loader) subject(d section, s *Subject, variables ...string) section {
-	s.Name, s.Pos = l.name(d), d.Pos
+	s.Name = l.name(d)
+	s.Pos = d.Pos
 	s.When = d.setting("when", d.condition("when"))
 	s.scope = d.scope.Child().Host(variables...).Child()
 	s.scope.Let(d.Get("let"))
@@ -31,7 +32,9 @@ func (l *loader) subject(d section, s *Subject, variables ...string) section {
 		f := l.section(n, "a filter", "namespace", "name", "labels", "when").in(s.scope)
 		filter := Filter{Pos: n.Pos, Namespaces: f.globs("namespace"), Names: f.globs("name"), Labels: f.selector("labels"), When: f.condition("when")}
 		// A list or a selector that a parameter leaves empty excludes nothing.
-		empty := f.has("namespace") && len(filter.Namespaces) == 0 || f.has("name") && len(filter.Names) == 0 || f.has("labels") && filter.Labels == ""
+		empty := (f.has("namespace") && len(filter.Namespaces) == 0) ||
+			(f.has("name") && len(filter.Names) == 0) ||
+			(f.has("labels") && filter.Labels == "")
 		if len(n.Fields) == 0 {
 			f.errorf("", "a filter needs namespace, name, labels or when")
 		} else if !empty && !template.Never(filter.When) {
@@ -74,7 +77,8 @@ func (l *loader) ruleBody(d section, r *Rule) {
 	r.Every = d.duration("every", d.setting("every", d.tree("every")))
 
 	variables := []string{"steps"}
-	if r.Operations = d.choices("operations", "add", "update", "delete", "tick", "snapshot"); len(r.Operations) > 0 {
+	r.Operations = d.choices("operations", "add", "update", "delete", "tick", "snapshot")
+	if len(r.Operations) > 0 {
 		variables = append(variables, "operation", "oldObject")
 		d.forbid("is not for a rule with operations", "status", "conditions", "finalize", "finalizer", "adopt")
 		checkTimedOperations(d, r.Operations)
@@ -170,7 +174,8 @@ func (s section) duration(key string, t *Tree) *Tree {
 
 // finalizer decides whether the rule needs a finalizer, and names it.
 func (l *loader) finalizer(d section, r *Rule) {
-	if r.Finalizer = d.text("finalizer"); r.Finalizer != "" {
+	r.Finalizer = d.text("finalizer")
+	if r.Finalizer != "" {
 		if len(content.IsLabelKey(r.Finalizer)) > 0 || !strings.Contains(r.Finalizer, "/") {
 			d.errorf("finalizer", "a finalizer is named like example.com/clean-up")
 		}
@@ -179,8 +184,9 @@ func (l *loader) finalizer(d section, r *Rule) {
 	owns := func(s *Step) bool { return s.Verb == Apply && len(s.Kinds) > 0 && !s.Keep && !s.Shared }
 	needed := len(r.Finalize) > 0
 	for _, s := range r.AllSteps {
-		needed = needed || s.Cluster != nil && (s.Verb == Apply && !s.Keep || s.Verb == Mark)
-		r.OrderedTeardown = r.OrderedTeardown || len(r.Finalize) == 0 && owns(s) && slices.ContainsFunc(s.Needs, owns)
+		leavesSomething := (s.Verb == Apply && !s.Keep) || s.Verb == Mark
+		needed = needed || (s.Cluster != nil && leavesSomething)
+		r.OrderedTeardown = r.OrderedTeardown || (len(r.Finalize) == 0 && owns(s) && slices.ContainsFunc(s.Needs, owns))
 	}
 	if r.Watch != nil && (needed || r.OrderedTeardown) {
 		name := l.bundle.Name + "." + r.Name

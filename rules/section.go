@@ -113,7 +113,8 @@ func (s section) constant(key string) any {
 
 func (l *loader) report(at Pos, err error) {
 	if placed, ok := errors.AsType[*Error](err); ok {
-		at, err = placed.Pos, placed.Err
+		at = placed.Pos
+		err = placed.Err
 	}
 	if err != nil && !errors.Is(err, template.ErrInvalid) {
 		l.errs.Addf(at, "%w", err)

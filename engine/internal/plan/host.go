@@ -134,7 +134,8 @@ func owners(start, through ref.Val) ([]any, error) {
 	if err != nil || !isObject || !isList {
 		return nil, errors.New("owners() takes an object and a list of sources")
 	}
-	chain, seen := []any{}, []string{object.Text(current, "metadata", "uid")}
+	chain := []any{}
+	seen := []string{object.Text(current, "metadata", "uid")}
 	for current != nil {
 		owner := nearestOwner(current)
 		if owner == nil || slices.Contains(seen, object.Text(owner, "uid")) {

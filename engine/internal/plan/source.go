@@ -59,7 +59,8 @@ func (s *source) Call(method string, celArgs []ref.Val) ref.Val {
 }
 
 func (s *source) get(args []any) (ref.Val, error) {
-	namespace, ok := cmp.Or(s.Namespace, object.Text(s.e.self, "metadata", "namespace")), true
+	namespace := cmp.Or(s.Namespace, object.Text(s.e.self, "metadata", "namespace"))
+	ok := true
 	if len(args) == 2 {
 		namespace, ok = args[0].(string)
 	}

@@ -21,18 +21,21 @@ func (e *Evaluation) Status(stored map[string]any) (status map[string]any, errs 
 	if status == nil {
 		status = map[string]any{}
 	}
-	fault := func(what string, err error) bool {
-		if err != nil && e.Judge(err).State == Failed {
+	report := func(what string, err error) {
+		if e.Judge(err).State == Failed {
 			errs = append(errs, fmt.Errorf("%s: %w", what, err))
 		}
-		return err != nil
 	}
 	for _, field := range e.rule.Status {
 		if field.Name == "" {
-			if fields, err := typed[map[string]any](e.frame, field.Tree, "a map of status fields"); !fault("status", err) {
-				maps.Copy(status, fields)
-			}
-		} else if value, present, err := e.Eval(field.Tree); !fault("status."+field.Name, err) && present {
+			fields, err := typed[map[string]any](e.frame, field.Tree, "a map of status fields")
+			report("status", err)
+			maps.Copy(status, fields)
+			continue
+		}
+		value, present, err := e.Eval(field.Tree)
+		report("status."+field.Name, err)
+		if present {
 			status[field.Name] = value
 		}
 	}
@@ -41,11 +44,15 @@ func (e *Evaluation) Status(stored map[string]any) (status map[string]any, errs 
 	for _, c := range e.rule.Conditions {
 		e.SetValue("conditions", byType(list))
 		value, present, err := e.Eval(c.Tree)
-		if fault("condition "+c.Name, err) || !present {
+		report("condition "+c.Name, err)
+		if !present {
 			continue
 		}
-		if next, err := e.withCondition(list, c, value); !fault("condition "+c.Name, err) {
-			list, status["conditions"] = next, next
+		next, err := e.withCondition(list, c, value)
+		report("condition "+c.Name, err)
+		if err == nil {
+			list = next
+			status["conditions"] = next
 		}
 	}
 	if len(list) == 0 && stored["conditions"] == nil {
@@ -79,11 +86,14 @@ func (e *Evaluation) withCondition(list []any, c rules.Named, value any) ([]any,
 	bareType := path.Base(c.Name) // without a domain
 	switch given["status"] {
 	case true, "True":
-		status, reason = "True", validReason(bareType)
+		status = "True"
+		reason = validReason(bareType)
 	case false, "False":
-		status, reason = "False", validReason("Not"+validReason(bareType))
+		status = "False"
+		reason = validReason("Not" + validReason(bareType))
 	case "Unknown":
-		status, reason = "Unknown", "Unknown"
+		status = "Unknown"
+		reason = "Unknown"
 	default:
 		return nil, at(c.Tree, "a condition is {status, reason, message}, and its status is true, false or Unknown")
 	}

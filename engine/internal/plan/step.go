@@ -119,7 +119,8 @@ func edit(f *rules.Frame, t *rules.Tree, before map[string]any) (map[string]any,
 		return nil, err
 	}
 	after, _ := value.(map[string]any)
-	from, to := object.RefOf(before, object.Cluster{}), object.RefOf(after, object.Cluster{})
+	from := object.RefOf(before, object.Cluster{})
+	to := object.RefOf(after, object.Cluster{})
 	if from.Name == "" {
 		from.Name = to.Name // admission may choose a name that was left to be generated
 	}
@@ -155,7 +156,8 @@ type Event struct {
 func (i Item) Events() (events []Event, err error) {
 	found, err := mapsOf(i.frame, i.step.Body)
 	for _, m := range found {
-		kind, reason := cmp.Or(object.Text(m, "type"), "Normal"), object.Text(m, "reason")
+		kind := cmp.Or(object.Text(m, "type"), "Normal")
+		reason := object.Text(m, "reason")
 		if (kind != "Normal" && kind != "Warning") || reason == "" {
 			return nil, at(i.step.Body, "an event is {type: Normal or Warning, reason, message}")
 		}

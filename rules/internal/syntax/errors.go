@@ -118,13 +118,15 @@ func (l Errors) Error() string {
 // or else with all of them if they are few.
 func Suggest(name string, known []string) string {
 	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	best, limit := "", len(name)/3+2
+	best := ""
+	limit := len(name)/3 + 2
 	for _, k := range known {
 		if len(name) > 2*len(k)+2 {
 			continue
 		}
 		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(k)); d < min(limit, len(k)) {
-			best, limit = k, d
+			best = k
+			limit = d
 		}
 	}
 	switch {

@@ -71,7 +71,8 @@ var (
 const noBreakMessage = "a no-break space follows the colon; type a plain space"
 
 func (p *Parser) syntaxError(err error) {
-	at, message := p.file, err.Error()
+	at := p.file
+	message := err.Error()
 	if m := yamlError.FindStringSubmatch(message); m != nil {
 		at.Line, _ = strconv.Atoi(m[1])
 		at.Line = max(at.Line, 1)
@@ -184,7 +185,8 @@ func (p *Parser) fields(n *Node, y *yaml.Node, depth int) {
 }
 
 func (p *Parser) scalar(n *Node, y *yaml.Node) {
-	n.Value, n.TextPos = y.Value, n.Pos
+	n.Value = y.Value
+	n.TextPos = n.Pos
 	switch {
 	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
 		n.TextPos.Line, n.TextPos.Column = n.Pos.Line+1, 1

@@ -93,7 +93,8 @@ func (call invocation) mismatch() string {
 		function = operator
 	}
 	if call.name == operators.Conditional {
-		function, names = "?", names[:1]
+		function = "?"
+		names = names[:1]
 	}
 	has := func(types ...shape.Type) bool {
 		return slices.ContainsFunc(call.args, func(arg *shape.Shape) bool { return arg.Is(types...) })

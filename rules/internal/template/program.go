@@ -182,7 +182,8 @@ func (r *rewriter) visitAll(list []ast.Expr, bound []string) {
 
 func (r *rewriter) call(e ast.Expr, bound, path []string) {
 	c := e.AsCall()
-	name, args := c.FunctionName(), c.Args()
+	name := c.FunctionName()
+	args := c.Args()
 	if isSelection(name) {
 		key, _ := literalText(args[1])
 		r.visit(args[0], bound, prepend(key, path))

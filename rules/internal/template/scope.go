@@ -300,7 +300,8 @@ func (u Uses) Host(name string) (first syntax.Pos, found bool) {
 	for use, at := range u {
 		b := use.Binding
 		if b.Name == name && (b.Role == HostVariable || b.Role == HostFunction) && (!found || at.String() < first.String()) {
-			first, found = at, true
+			first = at
+			found = true
 		}
 	}
 	return first, found
