@@ -43,6 +43,11 @@ func either(a, b *shape.Shape) *shape.Shape {
 	}
 	both := *a
 	both.Closed = a.Closed && b.Closed
+	both.Required = nil
+	both.Enum = nil
+	if len(a.Enum) > 0 && len(b.Enum) > 0 {
+		both.Enum = slices.Concat(a.Enum, b.Enum)
+	}
 	both.Elem = either(a.Elem, b.Elem)
 	if len(b.Fields) == 0 {
 		return &both
