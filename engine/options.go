@@ -3,11 +3,13 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"runtime/debug"
 	"time"
 
+	"github.com/google/cel-go/cel"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 	"k8s.io/client-go/dynamic"
@@ -42,6 +44,10 @@ type Options struct {
 	// Rules are the paths of bundles, as rules.Read takes them. They and
 	// ParamFiles are reloaded when they change. Set has BUNDLE.name=value items.
 	Rules, ParamFiles, Set []string
+	// FS holds more bundles, such as those that a program embeds: one at its root, or one in each folder there.
+	FS fs.FS
+	// Functions declares CEL functions that every bundle can call; see rules.Options.
+	Functions []cel.EnvOption
 
 	// Namespace is operon's own, and Name that of the installation. Its Lease, ledger and webhooks are named after it.
 	Namespace, Name string
@@ -102,9 +108,9 @@ func (o Options) webhook(client dynamic.Interface) webhook.Options {
 	}
 }
 
-// constants returns what bundles read as the variable operon.
+// constants returns what bundles are loaded with, but for their parameters.
 func constants(o Options) rules.Options {
-	c := rules.Options{Namespace: o.Namespace, Version: o.Version}
+	c := rules.Options{Namespace: o.Namespace, Version: o.Version, Functions: o.Functions}
 	host := os.Getenv("KUBERNETES_SERVICE_HOST")
 	port := os.Getenv("KUBERNETES_SERVICE_PORT")
 	if host != "" && port != "" {

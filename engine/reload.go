@@ -113,6 +113,9 @@ func (l *loader) read() (read []rules.Folder) {
 			read = append(read, l.withContents(f)...)
 		}
 	}
+	if l.options.FS != nil {
+		read = append(read, rules.ReadFS(l.options.FS, ".")...)
+	}
 	present := map[string]*folder{}
 	read = slices.DeleteFunc(read, func(f rules.Folder) bool {
 		isRepeat := present[f.Path] != nil

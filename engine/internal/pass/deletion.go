@@ -81,6 +81,7 @@ func (p *pass) releaseFinalizers(finalizers []string) {
 // needs neither the object nor the rule's text, only the claims.
 func Gone(in Input) *Report {
 	p := begin(in)
+	defer p.eval.Close()
 	children, err := p.claimed()
 	p.fault("clean up", err)
 	ifGone := p.sentences(children, decide.Gone)

@@ -103,6 +103,7 @@ type naming struct {
 	mark string
 }
 
+// begin starts a pass. Its evaluation has to be closed.
 func begin(in Input) *pass {
 	lineage := in.Rule.Lineage
 	if in.Self != nil {
@@ -119,6 +120,9 @@ func begin(in Input) *pass {
 		Histories: &in.Memory.writes, InRollout: in.InRollout, Alive: p.alive, Doomed: p.doomed,
 	}
 	p.eval.Children = p.childrenOf
+	if !in.Rehearsing { // which may be inside another pass, and would wait for that one's memory
+		in.Reads.Share(p.eval)
+	}
 	if p.rule.Remember != nil {
 		p.eval.SetOptional("last", in.Memory.last)
 	}
@@ -128,6 +132,7 @@ func begin(in Input) *pass {
 // Converge brings the cluster in line with a rule for an object, or for none if the rule has no watch.
 func Converge(in Input) *Report {
 	p := begin(in)
+	defer p.eval.Close()
 	switch {
 	case in.Self != nil && in.Self.Paused():
 		p.report.Paused = true
@@ -161,6 +166,7 @@ type Event struct {
 // object is known not to be excluded. If that is none of the rule's operations, no step runs.
 func Observe(in Input, event Event, included func(Event) Event) *Report {
 	p := begin(in)
+	defer p.eval.Close()
 	p.setEvent(event)
 	if p.excluded() {
 		return p.end()
@@ -186,6 +192,7 @@ func (p *pass) setEvent(e Event) {
 // Stop runs the finalize steps of a rule without watch.
 func Stop(in Input) *Report {
 	p := begin(in)
+	defer p.eval.Close()
 	p.report.Steps, _ = p.runStage(p.rule.Finalize)
 	return p.end()
 }

@@ -79,8 +79,10 @@ func ForRule(bundle *rules.Bundle, world World, rule *rules.Rule, self map[strin
 }
 
 // Share makes the evaluation take its memory from a budget, for which it may
-// wait until ctx ends. Close must follow. A nil budget bounds nothing.
-func (e *Evaluation) Share(ctx context.Context, budget *rules.Budget) { e.frame.Share(ctx, budget) }
+// wait until ctx ends. Close must follow. The result tells whether others may be waiting for this one.
+func (e *Evaluation) Share(ctx context.Context, budget *rules.Budget) (isAwaited func() bool) {
+	return e.frame.Share(ctx, budget)
+}
 
 // Close gives back what the evaluation has taken from its budget.
 func (e *Evaluation) Close() { e.frame.Close() }

@@ -139,11 +139,20 @@ type Worker struct {
 	queue    *Queue
 	since    time.Time // when the task got it
 	released bool
+	// isAwaited, if set, tells whether tasks that hold workers may be waiting for this one.
+	isAwaited func() bool
+}
+
+// KeepWhile has the task keep its worker while others may be waiting for it, since it might never get one back from them.
+func (w *Worker) KeepWhile(isAwaited func() bool) {
+	if w != nil {
+		w.isAwaited = isAwaited
+	}
 }
 
 // Release runs something that may wait long, such as a request to another cluster, while other tasks use the worker.
 func (w *Worker) Release(wait func()) {
-	if w == nil || w.released {
+	if w == nil || w.released || (w.isAwaited != nil && w.isAwaited()) {
 		wait()
 		return
 	}

@@ -22,13 +22,16 @@ type Worker interface {
 	Release(wait func())
 	// Progress says that the pass has got on, and lets others go first if it has had the worker for long.
 	Progress()
+	// KeepWhile turns both off while other passes may be waiting for this one.
+	KeepWhile(isAwaited func() bool)
 }
 
 // noWorker is the worker of reads that run on a goroutine of their own.
 type noWorker struct{}
 
-func (noWorker) Release(wait func()) { wait() }
-func (noWorker) Progress()           {}
+func (noWorker) Release(wait func())   { wait() }
+func (noWorker) Progress()             {}
+func (noWorker) KeepWhile(func() bool) {}
 
 // Reads is one pass's view of the clusters. It implements plan.World.
 type Reads struct {

@@ -42,6 +42,10 @@ type World struct {
 	// Random gives letters and digits; a simulation fixes them.
 	Random func() string
 
+	// budget bounds the memory of all passes together. Share makes it.
+	budget     *rules.Budget
+	makeBudget sync.Once
+
 	version atomic.Pointer[string]
 
 	mu      sync.Mutex         // guards the rest

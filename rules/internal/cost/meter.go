@@ -162,5 +162,8 @@ func (m *Meter) Share(ctx context.Context, budget *Budget) {
 	m.share = share{ctx: ctx, budget: budget}
 }
 
+// HasPlace reports whether others may be waiting for the memory that the evaluation has taken from its budget.
+func (m *Meter) HasPlace() bool { return m.share.size > 0 }
+
 // Close gives back what the evaluation has taken from its budget.
 func (m *Meter) Close() { m.share.shrink(0) }

@@ -50,7 +50,11 @@ func (f *Frame) Again(host Host) *Frame {
 }
 
 // Share makes the evaluation take its memory from a budget, until Close. ctx ends its waits.
-func (f *Frame) Share(ctx context.Context, budget *cost.Budget) { f.run.meter.Share(ctx, budget) }
+// It returns a function that tells whether others may be waiting for this one.
+func (f *Frame) Share(ctx context.Context, budget *cost.Budget) (isAwaited func() bool) {
+	f.run.meter.Share(ctx, budget)
+	return f.run.meter.HasPlace
+}
 
 // Close gives back what the evaluation has taken from its budget.
 func (f *Frame) Close() { f.run.meter.Close() }
