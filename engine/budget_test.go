@@ -13,9 +13,9 @@ func TestLargePassesTakeTurnsAndOneThatIsTooLargeFailsAlone(t *testing.T) {
 	f := newFixture(t, engine.SimulationOptions{Workers: 2, Get: func(string) ([]byte, error) { return []byte("{}"), nil }})
 	const count = 6
 	for i := range count {
-		f.apply(fmt.Sprintf("{apiVersion: example.com/v1, kind: App, metadata: {name: large-%d}, spec: {megabytes: 10}}", i))
+		f.write(fmt.Sprint("App/large-", i), "spec: {megabytes: 10}")
 	}
-	f.apply("{apiVersion: example.com/v1, kind: App, metadata: {name: huge}, spec: {megabytes: 100}}")
+	f.write("App/huge", "spec: {megabytes: 100}")
 	f.load(appRule + `
 let:
   megabyte: ${lists.range(1000).map(i, 'x').join().replace('x', lists.range(1000).map(i, 'x').join())}
