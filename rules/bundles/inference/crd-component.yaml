@@ -167,6 +167,7 @@ spec:
               type: object
               properties:
                 observedGeneration: {type: integer, format: int64}
+                podSelector: {type: object, additionalProperties: {type: string}}
                 conditions: &conditions
                   type: array
                   items: *open

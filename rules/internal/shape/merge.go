@@ -111,6 +111,12 @@ func (m merger) mergeKey(out *Shape, name string, key Key, over *Shape) {
 	if !has && out.Closed {
 		under = Simple(Nothing)
 	}
+	_, isWritten := out.Written[name]
+	mayMerge := (under.MayBe(Map) && over.Is(Map)) || (under.MayBe(List) && over.Is(List))
+	if has && !isWritten && !mayMerge {
+		// What an object had there is not the tree's to answer for.
+		under = Simple(Nothing)
+	}
 	merged := over
 	if !over.Is(Null) {
 		merged = m.merge(under, over.Present(), key.Maybe)
