@@ -93,6 +93,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $value }} objects wait for a pass."
+        - alert: OperonAdmissionIsNotInForce
+          expr: max by (job, bundle) (operon_admission_in_force) == 0
+          for: 5m
+          labels: {severity: critical}
+          annotations:
+            summary: "The API server does not call the admission of {{ $labels.bundle }}. The log says why."
         - alert: OperonAdmissionFails
           expr: sum by (job, bundle, admission) (rate(operon_admission_errors_total[5m])) > 0
           for: 10m
