@@ -4,7 +4,7 @@ let:
   mpiImagesSet: ${params.mpiInitImage != '' && params.mpiSyncImage != ''}
 sources:
   # An installation that runs no MPI needs no access to Secrets.
-  secrets: {apiVersion: v1, kind: Secret, when: "${mpiImagesSet}"}
+  secrets: {apiVersion: v1, kind: Secret, onDemand: true, when: "${mpiImagesSet}"}
 ---
 kind: Rule
 name: mpi

@@ -66,3 +66,14 @@ stories:
         cascade: foreground
       - restart: true
         expect: {PersistentVolumeClaim: null}
+
+  - name: a new cluster of the same name takes the orphans up
+    steps:
+      - apply: *samples
+      - delete: *clusters
+        cascade: orphan
+      - apply: *samples
+        expect:
+          StatefulSet: {$count: 7, metadata: {ownerReferences: [{name: demo, controller: true}]}}
+      - delete: *clusters
+        expect: {PersistentVolumeClaim: null, StatefulSet: null}
