@@ -41,7 +41,7 @@ let:
   prefix: ${self.metadata.name}-${app}
   # Admission stores the defaults. Laying them on again keeps the rules working where it is switched off.
   spec: ${merge(givenSpec, missingDefaults)}
-  givenImage: ${[spec.image.?registry, spec.image.repository].compact().join('/')}:${spec.image.tag}
+  givenImage: ${[spec.image.?registry, spec.image.?repository].compact().join('/')}:${spec.image.?tag.orValue('')}
   imageName: ${image(givenImage).full}
 
 defs:

@@ -73,6 +73,8 @@ stories:
         refused: [spec.nannyPort, must be at least 9]
       - apply: {<<: *api, kind: MPICluster}
         refused: spec.worker.sharedSSHSecret
+      - apply: {<<: *api, kind: SparkCluster, spec: {image: {}, kerberosKeytab: {}, globalLabels: {app.kubernetes.io/name: x}}}
+        refused: ["spec.image.repository: is required", "spec.image.tag: is required", "spec.kerberosKeytab.mountPath: is required"]
 
   - name: values on the limits are accepted
     steps:
