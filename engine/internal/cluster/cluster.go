@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
 )
 
 // Cluster is one API server, to be read, and its catalog. It is safe for concurrent use.
@@ -38,7 +37,8 @@ type Cluster struct {
 // redirect, and leave pacing to the server's priority and fairness.
 func Connect(cfg *rest.Config) (*Cluster, error) {
 	cfg = rest.CopyConfig(cfg)
-	cfg.QPS, cfg.RateLimiter = -1, nil
+	cfg.QPS = -1
+	cfg.RateLimiter = nil
 	cfg.UserAgent = "operon"
 	cfg.WarningHandlerWithContext = &warnings{seen: sets.New[string]()}
 
@@ -47,9 +47,10 @@ func Connect(cfg *rest.Config) (*Cluster, error) {
 		return nil, fmt.Errorf("set up the connection to the API server: %w", err)
 	}
 	// The transport adds our credentials to every request, wherever it goes.
-	httpClient := &http.Client{Transport: noRedirects{transport}, Timeout: cfg.Timeout}
+	httpClient := &http.Client{Transport: noRedirects{metadataNegotiator{transport}}, Timeout: cfg.Timeout}
 	dynamicCfg := dynamic.ConfigFor(cfg)
-	dynamicCfg.GroupVersion, dynamicCfg.NegotiatedSerializer = nil, inOnePass(dynamicCfg.NegotiatedSerializer)
+	dynamicCfg.GroupVersion = nil
+	dynamicCfg.NegotiatedSerializer = inOnePass(dynamicCfg.NegotiatedSerializer)
 	client, err := rest.UnversionedRESTClientForConfigAndClient(dynamicCfg, httpClient)
 	if err != nil {
 		return nil, fmt.Errorf("set up the API client: %w", err)
@@ -127,25 +128,3 @@ func (t noRedirects) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // WrappedRoundTripper lets client-go reach the transport beneath.
 func (t noRedirects) WrappedRoundTripper() http.RoundTripper { return t.next }
-
-// maxWarnings bounds the memory of warnings, whose text may name an object.
-const maxWarnings = 1000
-
-// warnings logs each of the API server's warnings once.
-type warnings struct {
-	mu   sync.Mutex
-	seen sets.Set[string]
-}
-
-func (w *warnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if text == "" || w.seen.Has(text) {
-		return
-	}
-	if w.seen.Len() == maxWarnings {
-		w.seen.Clear()
-	}
-	w.seen.Insert(text)
-	klog.FromContext(ctx).Info("the API server sent a warning", "warning", text)
-}

@@ -208,6 +208,16 @@ func TestGet(t *testing.T) {
 	}
 }
 
+func TestWarningIsRedactedForItsRequest(t *testing.T) {
+	c := connect(t, func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Warning", `299 - "swordfish is odd"`) })
+	core, logs := observer.New(zap.InfoLevel)
+	ctx := WithRedactor(klog.NewContext(t.Context(), zapr.NewLogger(zap.New(core))), strings.NewReplacer("swordfish", "it").Replace)
+	_, _ = c.Reader(schema.GroupVersionResource{Version: "v1", Resource: "pods"}, "").List(ctx, metav1.ListOptions{})
+	if logs.FilterField(zap.String("warning", "it is odd")).Len() != 1 || logs.Len() != 1 {
+		t.Errorf("logged %v, want the warning without the secret", logs.All())
+	}
+}
+
 func TestEachWarningIsLoggedOnce(t *testing.T) {
 	c := connect(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Warning", `299 - "`+r.URL.Path+` is deprecated"`)

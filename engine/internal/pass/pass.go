@@ -115,6 +115,7 @@ func begin(in Input) *pass {
 		report: &Report{Bundle: lineage.Bundle.Name, Rule: lineage.Rule.Name, Object: in.Target.Ref},
 		latest: map[types.UID]*object.Object{}, named: map[naming]bool{},
 	}
+	in.Reads.RedactWith(p.eval.Redact)
 	p.parent = &decide.Parent{
 		Lineage: lineage, Installation: in.Reads.Installation(), Key: object.ParentKey(in.Target.Ref), Object: in.Self,
 		Histories: &in.Memory.writes, InRollout: in.InRollout, Alive: p.alive, Doomed: p.doomed,

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
 )
 
@@ -83,6 +84,9 @@ func startCache(ctx context.Context, key Key, patience time.Duration, log *zap.L
 		c.failed(ctx, err)
 		return c
 	}
+	if key.MetadataOnly {
+		ctx = cluster.MetadataOnly(ctx)
+	}
 	go informer.RunWithContext(ctx)
 	go c.awaitSync(ctx, registration.HasSyncedChecker().Done(), patience)
 	context.AfterFunc(ctx, c.witness.check)
@@ -125,7 +129,7 @@ func (c *Cache) transform(obj any) (any, error) {
 		return obj, nil
 	}
 	if c.MetadataOnly {
-		u.Object = map[string]any{"apiVersion": u.GetAPIVersion(), "kind": u.GetKind(), "metadata": u.Object["metadata"]}
+		u.Object = map[string]any{"apiVersion": c.Resource.APIVersion(), "kind": c.Resource.Kind, "metadata": u.Object["metadata"]}
 		maps.DeleteFunc(object.Map(u.Object, "metadata"), func(key string, _ any) bool { return key == "annotations" || key == "managedFields" })
 	}
 	o := object.New(u)

@@ -282,7 +282,7 @@ func TestAPIWithoutWatchesOrVersionsIsPolled(t *testing.T) {
 				f := follow(t, server, Key{Resource: resource})
 				server.change(time.Hour, func() {})
 				f.wantEvents()
-				server.change(pollPeriod, func() { server.items = map[string]item{"a": {value: "2"}, "c": {value: "1"}, "d": {value: "1"}} })
+				server.change(2*pollPeriod, func() { server.items = map[string]item{"a": {value: "2"}, "c": {value: "1"}, "d": {value: "1"}} })
 				f.want(map[string]string{"a": "2", "c": "1", "d": "1"})
 				f.wantEvents("a deleted=false reverted=true", "b deleted=true reverted=false", "d deleted=false reverted=false")
 			})

@@ -54,6 +54,31 @@ func NewPool(ctx context.Context, log *zap.Logger, now func() time.Time) *Pool {
 func (p *Pool) Acquire(key Key, patience time.Duration) *Cache {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	return p.acquire(key, patience)
+}
+
+// AcquireAmongFew is Acquire for the key of one object. It returns nil rather than
+// start a cache for a resource which has most caches of single objects already.
+func (p *Pool) AcquireAmongFew(key Key, patience time.Duration, most int) *Cache {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	others := p.caches[resourceKey{key.Cluster, key.Resource.GroupVersionResource}]
+	if others[key] != nil {
+		return p.acquire(key, patience)
+	}
+	single := 0
+	for _, c := range others {
+		if _, isSingle := c.fields.RequiresExactMatch(nameField); isSingle {
+			single++
+		}
+		if single == most {
+			return nil
+		}
+	}
+	return p.acquire(key, patience)
+}
+
+func (p *Pool) acquire(key Key, patience time.Duration) *Cache {
 	group := resourceKey{key.Cluster, key.Resource.GroupVersionResource}
 	if p.caches[group] == nil {
 		p.caches[group] = map[Key]*Cache{}

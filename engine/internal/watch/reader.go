@@ -126,8 +126,8 @@ func Hold[K comparable, V any](r *Reader, key K, open func() (value V, release f
 	return h.value.(V)
 }
 
-// Holds reports whether the reader holds the cache of a key.
-func (r *Reader) Holds(key Key) bool { return r.held[key] != nil }
+// Holds reports whether the reader holds something under a key.
+func (r *Reader) Holds(key any) bool { return r.held[key] != nil }
 
 // EndRound forgets what was not read again since the last call.
 func (r *Reader) EndRound() {

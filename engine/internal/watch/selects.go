@@ -74,11 +74,6 @@ func scalarAt(data map[string]any, path string) (string, bool) {
 	return "", false
 }
 
-// MatchFields reports whether an unstructured object may fit a field selector.
-func MatchFields(selector fields.Selector, data map[string]any) bool {
-	return FitFields(selector, data) != No
-}
-
 // fit judges an object of the cache's resource by the cache's selection.
 func (c *Cache) fit(o *object.Object) Match {
 	if c.Namespace != "" && c.Namespace != o.GetNamespace() {
@@ -89,9 +84,6 @@ func (c *Cache) fit(o *object.Object) Match {
 	}
 	return FitFields(c.fields, o.Object)
 }
-
-// Selects reports whether an object of the cache's resource may belong in it.
-func (c *Cache) Selects(o *object.Object) bool { return c.fit(o) != No }
 
 // Belongs reports whether an object of the cache's resource belongs in it,
 // whether or not its event has come. It asks the server if only that can tell.

@@ -52,6 +52,7 @@ type Reads struct {
 	worker  Worker
 	now     time.Time
 	wakeAt  time.Time
+	redact  func(string) string
 
 	unrecorded, currentOnly bool
 }
@@ -79,6 +80,9 @@ func (r *Reads) Unrecorded() { r.unrecorded = true }
 
 // CurrentOnly makes the reads that follow wait while a cache's watch is broken.
 func (r *Reads) CurrentOnly() { r.currentOnly = true }
+
+// RedactWith keeps secrets out of what is logged about the requests that follow.
+func (r *Reads) RedactWith(redact func(string) string) { r.redact = redact }
 
 // Now returns the time at which the pass began.
 func (r *Reads) Now() time.Time { return r.now }
@@ -144,7 +148,7 @@ func (r *Reads) notServed(kind rules.Kind) error {
 // Request runs a request to a cluster, and gives it up if no answer comes. One to another cluster holds no worker.
 func (r *Reads) Request(in *cluster.Cluster, send func(context.Context) error) (err error) {
 	within := func(timeout time.Duration) {
-		ctx, cancel := context.WithTimeout(r.ctx, timeout)
+		ctx, cancel := context.WithTimeout(cluster.WithRedactor(r.ctx, r.redact), timeout)
 		defer cancel()
 		err = send(ctx)
 	}
@@ -159,7 +163,7 @@ func (r *Reads) Request(in *cluster.Cluster, send func(context.Context) error) (
 
 // Slow runs something that may wait long, without holding a worker.
 func (r *Reads) Slow(wait func(context.Context)) {
-	r.worker.Release(func() { wait(r.ctx) })
+	r.worker.Release(func() { wait(cluster.WithRedactor(r.ctx, r.redact)) })
 }
 
 // Fetch reads an object from the server, with its managedFields. It returns nil if there is none.
@@ -169,23 +173,6 @@ func (r *Reads) Fetch(t cluster.Target) (found *object.Object, err error) {
 		return err
 	})
 	return found, err
-}
-
-// Pinned reads one object that no cache of the bundle need hold, through a
-// watch of its own that lasts while passes keep reading it.
-func (r *Reads) Pinned(ref object.Ref) (*object.Object, error) {
-	t, err := r.Resolve(ref, "")
-	if err != nil {
-		return nil, err
-	}
-	return r.One([]*watch.Cache{r.hold(pinKey(t))}, t)
-}
-
-// IsPinned reports whether the last pass called Pinned for an object.
-func (r *Reads) IsPinned(t cluster.Target) bool { return r.reader.Holds(pinKey(t)) }
-
-func pinKey(t cluster.Target) watch.Key {
-	return watch.Key{Cluster: t.In, Resource: t.Resource, Namespace: t.Namespace, Fields: nameSelector(t.Name)}
 }
 
 func (r *Reads) hold(key watch.Key) *watch.Cache {

@@ -164,7 +164,7 @@ anyOf:
           finalizers: {description: Its finalizers on the parent.}
           labels: {description: A selector that its children match.}
       announce: {description: "true records an Event for each object created, changed or deleted."}
-      operations: {description: "One pass for each of these events: add, update, delete, tick."}
+      operations: {description: "One pass for each of these events: add, update, delete, tick; or snapshot alone."}
       remember: {description: Kept in memory for the object's next pass as last.}
   - title: Admission
     type: object
@@ -221,6 +221,17 @@ anyOf:
       flushAfter: {description: 1s by default.}
       buffer: {description: "How many records may wait; 100,000 by default."}
       senders: {description: Requests in flight; 4 by default.}
+      optIn: {description: "true: the sink gets only the records of steps that name it."}
+      retry: {description: "false: a batch is tried once, and no loss is made up for."}
+      snapshotStream:
+        type: object
+        description: Sends each snapshot as one client stream of the Connect protocol.
+        required: [url]
+        additionalProperties: false
+        properties:
+          url: {description: The procedure.}
+          message: {description: "The message for a record, a tree over record."}
+          missing: {description: "The UIDs of the objects that the receiver lacks, a tree over reply."}
   - title: CustomResourceDefinition
     type: object
     required: [kind]
