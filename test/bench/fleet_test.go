@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	scale      = flag.Float64("fleet.scale", 1, "multiplies the number of parents in BenchmarkFleet")
+	scale      = flag.Float64("fleet.scale", 1, "multiplies the number of parents in BenchmarkFleet and BenchmarkRehearsal")
 	bystanders = flag.Int("fleet.bystanders", 0, "ConfigMaps of 50 KiB, which no rule selects, to put into BenchmarkFleet's cluster")
 )
 

@@ -85,7 +85,7 @@ func TestASwappedMountIsReloaded(t *testing.T) {
 	r.Stop(t)
 }
 
-func TestEditedParametersAreReloaded(t *testing.T) {
+func TestEditedParametersAreReloadedAndWhatTheyDeleteWaitsForApproval(t *testing.T) {
 	t.Parallel()
 	plane := controlplane.Shared(t)
 	params := filepath.Join(t.TempDir(), "params.yaml")
@@ -107,12 +107,17 @@ func TestEditedParametersAreReloaded(t *testing.T) {
 	r.await("networking.k8s.io/v1 Ingress", "shop", "spec.rules", "example.com")
 
 	write("webapp: {domain: ''}")
+	r.awaitMetric(1, "operon_bundle_state", `state="Held"`)
+	if status := r.command("status", "webapp"); !strings.Contains(status, "1 would be deleted:\n    Ingress/"+r.namespace+"/shop") {
+		t.Errorf("the status does not name the Ingress:\n%s", status)
+	}
+	r.command("approve", "webapp")
 	r.awaitGone("networking.k8s.io/v1 Ingress", "shop")
 	r.await("examples.operon.dev/v1 WebApp", "shop", "status.url", ".svc:80")
 	r.awaitMetric(watches-1, "operon_watches")
 }
 
-func TestARestartWithABrokenBundleReleasesNothing(t *testing.T) {
+func TestARestartWithABrokenBundleRunsTheLastGoodRevision(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{"bundle.yaml": "{kind: Bundle, name: echo}", "echo.yaml": echoRule + "finalizer: example.com/echo\n"}
 	r := newEngineRig(t, controlplane.Shared(t), files)
@@ -128,12 +133,12 @@ func TestARestartWithABrokenBundleReleasesNothing(t *testing.T) {
 	if writes = writes.Except("events"); len(writes) > 0 {
 		t.Errorf("a broken bundle caused writes:\n%s", writes)
 	}
-	if err := r.Ready(); err == nil {
-		t.Error("operon is ready though its only bundle does not load")
-	}
+	r.WaitReady(t)
+	r.awaitMetric(1, "operon_bundle_state", `state="Broken"`)
+	r.apply("{apiVersion: v1, kind: Secret, metadata: {name: late, labels: {echo: ''}}, stringData: {b: x}}")
+	r.await("v1 ConfigMap", "late-keys", "data.keys", "b")
 
 	r.swap(map[string]string{"bundle.yaml": files["bundle.yaml"]})
-	r.WaitReady(t)
 	r.await("v1 Secret", "pass", "metadata.finalizers", "<nil>")
 	r.await("v1 ConfigMap", "pass-keys", "data.keys", "a")
 }

@@ -150,7 +150,17 @@ func (r *engineRig) awaitMetric(want float64, name string, labels ...string) {
 	})
 }
 
-// writesDuring returns operon's writes from when it is at rest, through change, until it is at rest again.
+// command runs one of operon's commands on the installation, and returns its output.
+func (r *engineRig) command(args ...string) string {
+	r.Helper()
+	out, err := operon.Exec(r.T, append(args, "--name", r.user, "--kubeconfig", r.plane.Kubeconfig)...)
+	if err != nil {
+		r.Fatalf("operon %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+	return out
+}
+
+// writesDuring returns operon's writes, but those to its own state, from when it is at rest, through change, until it is at rest again.
 func (r *engineRig) writesDuring(change func()) controlplane.Requests {
 	r.Helper()
 	r.plane.Quiet(r.T, r.user, settleTime)
@@ -158,5 +168,7 @@ func (r *engineRig) writesDuring(change func()) controlplane.Requests {
 	change()
 	time.Sleep(settleTime)
 	r.plane.Quiet(r.T, r.user, settleTime)
-	return r.plane.Requests(r.T, r.user).Since(began).Writes()
+	return r.plane.Requests(r.T, r.user).Since(began).Writes().Where(func(request controlplane.Request) bool {
+		return request.Namespace != controlplane.SystemNamespace || strings.Contains(request.URI, "-ledger")
+	})
 }

@@ -1,4 +1,4 @@
-// Package tutorial runs the commands of docs/tutorial.md in a shell, and compares their output with the page.
+// Package tutorial runs the commands of the docs in a shell, and compares their output with the page.
 package tutorial
 
 import (

@@ -68,7 +68,7 @@ func isMistyped(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "failed to create typed patch object")
 }
 
-var allocated = regexp.MustCompile(`^Invalid value: (?:\S*[{\[])?("?[^\s",\]}]+"?).* is already allocated`)
+var allocated = regexp.MustCompile(`^Invalid value: (?:\S*[{\[])?("[^"]+"|\d+).* is already allocated`)
 
 // isHeldBy reports whether all that a refusal objects to are ports and addresses which a live object holds itself.
 func isHeldBy(err error, live *object.Object) bool {
