@@ -42,8 +42,9 @@ test-kubelet: control-plane ## Follow docs/install.md with the image in real pod
 	@$(MAKE) --no-print-directory image IMAGE=example.com/operon:v1 VERSION=v1
 	test/kubelet/run dist/operon-image.tar $(TESTFLAGS)
 
-race: ## Run the chaos test under the race detector
-	go test -race -count=1 -timeout 20m -run Chaos ./engine
+race: ## Run the engine's tests under the race detector
+	go test -race -count=1 -timeout 20m ./engine/internal/...
+	go test -race -count=1 -timeout 20m ./engine -chaos.seeds=40
 
 jobs: ## Run rendered pods as processes, and a real job on each of JOBS; needs root
 	@.ci/frameworks $(JOBS)
