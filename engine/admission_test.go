@@ -416,3 +416,16 @@ validate: [{$if: "${others.list().size() >= 3}", message: full}]`)
 		t.Errorf("%d were admitted, for 3 seats", got)
 	}
 }
+
+// An API server calls again only a webhook that it has called.
+func TestALabelThatALaterMutationAddsSelectsNothing(t *testing.T) {
+	f := start(t, `
+---
+kind: Admission
+name: chosen
+watch: {apiVersion: example.com/v1, kind: App, labels: chosen}
+mutate: {spec: {chosen: true}}`+appAdmission+`
+mutate: {metadata: {labels: {chosen: ""}}}`)
+	f.put("App/a", `spec: {}`)
+	f.want("App/a", "spec", `{}`)
+}

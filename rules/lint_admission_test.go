@@ -34,3 +34,10 @@ func TestLintWarnsOfWhatAdmissionDoesNotSee(t *testing.T) {
 		}
 	}
 }
+
+func TestAdmissionExamplesLintClean(t *testing.T) {
+	text := "{kind: Bundle, name: docs}\n---\n" + strings.Join(docExamples(t, "admission.md"), "\n---\n")
+	for _, f := range (rules.Folder{Files: map[string][]byte{"admission.yaml": []byte(text)}}).Lint(rules.Options{}, nil) {
+		t.Errorf("%s\n\t%s", f.Message, f.Pos.Text())
+	}
+}

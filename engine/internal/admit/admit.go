@@ -75,7 +75,7 @@ func (v *review) decide(ctx context.Context, via string, selector labels.Selecto
 	v.change, err = v.changeOf(via)
 	v.eval = v.evaluation(v.change.self)
 	if err != nil || !v.change.concerns(v.reviewer.Admission.Watch.Name, selector) {
-		return webhook.Verdict{}, err
+		return webhook.Verdict{Once: true}, err
 	}
 	filter, err := v.eval.Excluded()
 	if err != nil || filter != nil {
@@ -197,7 +197,7 @@ func (v *review) failed(err error) webhook.Verdict {
 	}
 	message := v.fault(err)
 	if v.reviewer.Admission.FailOpen {
-		return webhook.Verdict{Warnings: []string{message}}
+		return webhook.Verdict{Warnings: []string{message}, Once: true}
 	}
 	return webhook.Refuse(http.StatusInternalServerError, metav1.StatusReasonInternalError, message)
 }

@@ -67,7 +67,7 @@ type Verdict struct {
 	Warnings []string
 	// Object is the request's object after a mutation, or nil if it stays as it is.
 	Object map[string]any
-	// Once says that the mutation must not be repeated on its own result.
+	// Once says that the mutation must not be repeated.
 	Once bool
 	// ForLeader says that the hook has not decided, and that the leader is to.
 	ForLeader bool
