@@ -19,11 +19,12 @@ let:
           deployment: ${allOf(deployments).filter(d, has(d.spec) && !listsItsChains(d)).first()}
         $do: spec.serviceChains of DPUDeployment ${keyOf(deployment)} is not a list
       - $given:
-          config: ${allOf(operatorConfigs).filter(c, c.at('status.version').hasValue()).first()}
+          config: ${allOf(operatorConfigs).filter(c, reportsItsVersion(c)).first()}
         $do: DPFOperatorConfig ${keyOf(config)} has status.version
 
 defs:
   listsItsChains(deployment): ${type(deployment.at('spec.serviceChains').orValue(null)) == list}
+  reportsItsVersion(config): ${'version' in config.?status.keys()} # no supported release's schema has the field
 ---
 kind: Rule
 name: guard
