@@ -120,6 +120,20 @@ func TestFormerOperatorsChildrenAreTakenOverInPlace(t *testing.T) {
 	}
 }
 
+func TestATakeoverThatFailsAtFirstStillDropsTheFormerOperatorsFields(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{})
+	f.put("App/a", `spec: {names: [x]}`)
+	f.as("former").put("ConfigMap/x", fmt.Sprintf(`{metadata: {ownerReferences: [{apiVersion: example.com/v1, kind: App, name: a, uid: %s, controller: true}]},
+ data: {of: old, dropped: old}}`, f.get("App/a").GetUID()))
+
+	mend := f.refuse("patch configmaps/x", errServer)
+	f.load(listedChildren + "\nadopt: {managers: [former]}")
+	f.want("ConfigMap/x", "data", `{of: old, dropped: old}`)
+	mend()
+	f.advance(time.Minute)
+	f.want("ConfigMap/x", "data", `{of: a}`)
+}
+
 func TestAWaitingStepKeepsAFormerOperatorsChildrenOfItsOwnKindOnly(t *testing.T) {
 	f := newFixture(t, engine.SimulationOptions{})
 	f.put("App/a", "")

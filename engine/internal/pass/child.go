@@ -100,21 +100,28 @@ func (p *pass) findChild(s *rules.Step, t cluster.Target) (live *object.Object, 
 	if live, err = p.reads.Child(s.Kinds, t); err != nil {
 		return nil, false, err
 	}
-	if live != nil {
-		// Taking over a former operator's fields needs all managedFields, which no cache keeps.
-		isClaimed := slices.ContainsFunc(live.UncheckedClaims(), func(c object.Claim) bool { return !c.Mark })
-		if p.rule.Adopt == nil || s.Update == rules.UpdateNever || isClaimed {
-			return live, true, nil
+	isCached = live != nil
+	if !isCached && p.reads.IsPinned(t) {
+		pinned, err := p.reads.Pinned(t.Ref)
+		if err == nil && pinned == nil {
+			return nil, false, nil
 		}
-	} else if p.reads.IsPinned(t) {
-		if pinned, err := p.reads.Pinned(t.Ref); err == nil {
-			return pinned, false, nil
-		}
+		live = pinned
+	}
+	if live != nil && !p.takesFieldsOver(s, live) {
+		return live, isCached, nil
 	}
 	if live != nil || s.Shared || s.Adopt || p.isFormerChild(t) {
 		live, err = p.reads.Fetch(t)
 	}
 	return live, false, err
+}
+
+// takesFieldsOver reports whether applying to an object may inherit a former operator's fields. That needs all of its
+// managedFields, which no cache keeps.
+func (p *pass) takesFieldsOver(s *rules.Step, live *object.Object) bool {
+	isClaimed := slices.ContainsFunc(live.UncheckedClaims(), func(c object.Claim) bool { return !c.Mark })
+	return p.rule.Adopt != nil && s.Update != rules.UpdateNever && !isClaimed
 }
 
 func (p *pass) isFormerChild(t cluster.Target) bool {
