@@ -63,11 +63,7 @@ defs:
   containerProblems(component, added):
     - $splice: ${nameListProblems(component + '.initContainers', added.containers)}
     - $for: {"i, container": "${block(component).?initContainers}"}
-      $let:
-        path: ${component}.initContainers.${i}
-      $splice:
-        - ${required(path + '.image')}
-        - $splice: ${unique(path + '.env', container.at('env.name').orValue([]), [])}
+      $do: ${required(component + '.initContainers.' + string(i) + '.image')}
 
   volumeProblems(component, added):
     $let:

@@ -85,7 +85,7 @@ defs:
           annotations: ${node.?annotations}
         spec:
           serviceAccountName: ${nonEmpty(spec.?serviceAccount.name).orValue(prefix)}
-          imagePullSecrets: ${spec.?imagePullSecrets.optMap(secrets, secrets.distinct())}
+          imagePullSecrets: ${spec.?imagePullSecrets}
           securityContext: ${spec.?podSecurityContext}
           nodeSelector: ${node.?nodeSelector}
           affinity: ${node.?affinity}

@@ -144,7 +144,7 @@ stories:
             serviceAccount: {name: My_Account}
             envVars: [{name: A=1}, {name: B, value: b, valueFrom: {fieldRef: {fieldPath: metadata.name}}}]
             scheduler:
-              initContainers: [{name: warm, env: [{name: TZ}, {name: TZ}], volumeMounts: [{name: cache, mountPath: /cache}]}]
+              initContainers: [{name: warm, volumeMounts: [{name: cache, mountPath: /cache}]}]
               volumeClaimTemplates: [{name: Scratch, spec: {}}]
             worker:
               resources: {requests: {nvidia.com/gpu: 1, ephemeral-storage: -1}, limits: {memory: 1Gi}}
@@ -155,7 +155,6 @@ stories:
           - spec.envVars.0.name
           - both value and valueFrom
           - spec.scheduler.initContainers.0.image
-          - TZ appears twice
           - is named "cache"
           - '"Scratch"'
           - spec.scheduler.volumeClaimTemplates.0.spec.accessModes
