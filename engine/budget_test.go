@@ -31,7 +31,7 @@ status:
 		if outcome == "done " {
 			done++
 		}
-		if o.GetName() == "huge" && !strings.Contains(outcome, "memory limit of 64 MiB") {
+		if o.GetName() == "huge" && !strings.Contains(outcome, "memory limit of 48 MiB") {
 			t.Errorf("the huge one is %q, want the name of the limit", outcome)
 		}
 	}

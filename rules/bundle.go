@@ -76,7 +76,8 @@ func (k Kind) String() string { return k.APIVersion + " " + k.Kind }
 // Covers reports whether an object of that apiVersion and kind is one of k.
 func (k Kind) Covers(apiVersion, kind string) bool {
 	group, anyVersion := strings.CutSuffix(k.APIVersion, "*")
-	return (k.Kind == kind || k.Kind == "*") && (k.APIVersion == apiVersion || anyVersion && strings.HasPrefix(apiVersion, group))
+	coversVersion := k.APIVersion == apiVersion || (anyVersion && strings.HasPrefix(apiVersion, group))
+	return coversVersion && (k.Kind == kind || k.Kind == "*")
 }
 
 // Selection is a kind, narrowed. Labels and Fields are selectors; what is empty narrows nothing.

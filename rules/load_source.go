@@ -61,10 +61,10 @@ func (s section) watch(settings bool) *Watch {
 			if w.Settings == nil {
 				w.Settings = map[string]*Tree{}
 			}
-			w.Settings[key] = t
+			w.Settings[key] = template.ElseEmpty(t)
 			continue
 		}
-		if err == nil {
+		if err == nil && value != nil {
 			err = w.Narrow(key, value)
 		}
 		s.l.report(t.Pos, err)
@@ -75,7 +75,10 @@ func (s section) watch(settings bool) *Watch {
 // Narrow sets namespace, name, labels or fields.
 func (s *Selection) Narrow(key string, value any) error {
 	text, isText := value.(string)
-	if key != "labels" && !isText && value != nil {
+	if value == nil {
+		return fmt.Errorf("%s is null or absent, which would select every object; if that is meant, give it '' with orValue", key)
+	}
+	if key != "labels" && !isText {
 		return fmt.Errorf("%s must be text, not %s", key, template.Describe(value))
 	}
 	switch key {

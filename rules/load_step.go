@@ -77,7 +77,8 @@ func (sl *stepLoader) step(n *syntax.Node, scope *template.Scope, dead bool) *St
 	}
 
 	uses := sl.l.reading(func() bool {
-		if s.loop = scope.CompileLoop(d.Get("forEach")); s.loop != nil {
+		s.loop = scope.CompileLoop(d.Get("forEach"))
+		if s.loop != nil {
 			sl.l.uses.Add(s.loop.Uses)
 			scope = s.loop.Scope
 		}
@@ -85,8 +86,10 @@ func (sl *stepLoader) step(n *syntax.Node, scope *template.Scope, dead bool) *St
 		s.scope.Let(d.Get("let"))
 		d = d.in(s.scope)
 		s.When = d.condition("when")
-		if s.dead = dead || template.Never(s.When); s.When != nil && s.loop != nil && s.loop.Binds(template.UsesOf(s.When)) {
-			s.When, s.Filter = nil, s.When
+		s.dead = dead || template.Never(s.When)
+		if s.When != nil && s.loop != nil && s.loop.Binds(template.UsesOf(s.When)) {
+			s.Filter = s.When
+			s.When = nil
 		}
 		sl.options(d, s)
 		s.scope.Finish()
@@ -97,7 +100,8 @@ func (sl *stepLoader) step(n *syntax.Node, scope *template.Scope, dead bool) *St
 	if s.Verb == Apply && s.loop == nil && s.Cluster == nil && !s.Shared {
 		s.Input = inputOf(template.UsesOf(s.Body))
 	}
-	if _, s.MakesKeys = uses.Host("keyPair"); s.Update != UpdateNever {
+	_, s.MakesKeys = uses.Host("keyPair")
+	if s.Update != UpdateNever {
 		sl.l.forbidRandom(uses)
 	}
 	if s.Verb == Stage {
@@ -111,7 +115,8 @@ func inputOf(uses template.Uses) Input {
 	for use := range uses {
 		switch role := use.Binding.Role; {
 		case role == template.HostVariable && use.Binding.Name == "self":
-			if use.Field == "" || use.Field == "status" || use.Field == "metadata" && slices.Contains([]string{"", "finalizers", "resourceVersion"}, use.Sub) {
+			readsBookkeeping := use.Field == "metadata" && slices.Contains([]string{"", "finalizers", "resourceVersion"}, use.Sub)
+			if use.Field == "" || use.Field == "status" || readsBookkeeping {
 				input = InputSelf
 			}
 		case role == template.HostVariable, role == template.HostFunction, role == template.HostSource:
@@ -125,7 +130,8 @@ func inputOf(uses template.Uses) Input {
 func (sl *stepLoader) verb(n *syntax.Node) Verb {
 	var all, found []string
 	for _, verb := range slices.Sorted(maps.Keys(verbKeys)) {
-		if all = append(all, string(verb)); n.Get(string(verb)) != nil {
+		all = append(all, string(verb))
+		if n.Get(string(verb)) != nil {
 			found = append(found, string(verb))
 		}
 	}
@@ -147,7 +153,8 @@ func (sl *stepLoader) verb(n *syntax.Node) Verb {
 }
 
 func (sl *stepLoader) options(d section, s *Step) {
-	s.CrossNamespace, s.Cluster = d.flag("crossNamespace"), d.tree("cluster")
+	s.CrossNamespace = d.flag("crossNamespace")
+	s.Cluster = d.tree("cluster")
 	if d.has("limit") {
 		limit := d.sub("limit", "key", "count", "per")
 		limit.need("count", "per")
@@ -161,8 +168,12 @@ func (sl *stepLoader) options(d section, s *Step) {
 	case Apply:
 		s.Body = withCurrent.tree("apply")
 		_, s.ReadsCurrent = template.UsesOf(s.Body).Host("current")
-		s.Keep, s.Shared, s.Adopt, s.Initial = d.flag("keep"), d.flag("shared"), d.flag("adopt"), d.paths("initial")
-		if s.Update = Update(d.choice("update", "apply", "never", "recreate")); s.Update == "" {
+		s.Keep = d.flag("keep")
+		s.Shared = d.flag("shared")
+		s.Adopt = d.flag("adopt")
+		s.Initial = d.paths("initial")
+		s.Update = Update(d.choice("update", "apply", "never", "recreate"))
+		if s.Update == "" {
 			s.Update = UpdateApply
 		}
 		s.Retain = d.flag("retain")
@@ -173,22 +184,28 @@ func (sl *stepLoader) options(d section, s *Step) {
 		}
 	case Patch:
 		d.need("with")
-		s.Body, s.With = d.tree("patch"), withCurrent.edits("with")
+		s.Body = d.tree("patch")
+		s.With = withCurrent.edits("with")
 	case Mark:
 		d.need("with")
-		s.Body, s.With = d.tree("mark"), withCurrent.tree("with")
+		s.Body = d.tree("mark")
+		s.With = withCurrent.tree("with")
 	case Delete:
-		s.Body, s.Wait = d.tree("delete"), d.flag("wait")
+		s.Body = d.tree("delete")
+		s.Wait = d.flag("wait")
 		s.GracePeriod = d.seconds("gracePeriod")
 	case Call:
 		sl.call(d.sub("call", "object", "subresource", "body", "url", "method", "allow", "timeout", "within", "optional", "concurrency"), s)
 	case Require:
 		d.need("message")
-		s.Body, s.Reason, s.Message = d.condition("require"), d.tree("reason"), d.tree("message")
+		s.Body = d.condition("require")
+		s.Reason = d.tree("reason")
+		s.Message = d.tree("message")
 	case Event:
 		s.Body = d.tree("event")
 	case Export:
-		s.Body, s.Sink = d.tree("export"), d.text("sink")
+		s.Body = d.tree("export")
+		s.Sink = d.text("sink")
 		sl.checkSink(d, s.Sink)
 	}
 }
@@ -263,7 +280,8 @@ func (s section) paths(key string) (paths [][]string) {
 		var path []string
 		rest := text
 		for m := pathKey.FindStringSubmatch(rest); m != nil; m = pathKey.FindStringSubmatch(rest) {
-			path, rest = append(path, m[1]+m[2]+m[3]), rest[len(m[0]):]
+			path = append(path, m[1]+m[2]+m[3])
+			rest = rest[len(m[0]):]
 		}
 		if rest != "" || len(path) == 0 {
 			s.errorf(key, `%q is no path; write spec.replicas or metadata.labels["a.b/c"]`, text)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/google/cel-go/common/types/ref"
 )
 
 const testHeader = `kind: Bundle
@@ -120,6 +122,29 @@ func TestKindsFollowFromTheText(t *testing.T) {
 		b := mustLoad(t, testRule+"steps:\n- {name: made, apply: \"${child('Secret')}\"}\n- {name: a, "+step+"}")
 		if got := fmt.Sprint(b.Rules[0].Steps[1].Kinds); got != want {
 			t.Errorf("%s\nhas the kinds %s, want %s", step, got, want)
+		}
+	}
+}
+
+// noHost answers every call with an empty map.
+type noHost struct{ Host }
+
+func (noHost) Call(string, []ref.Val) (any, error) { return map[string]any{}, nil }
+
+func TestAWatchDoesNotWidenWhenItsSettingIsGone(t *testing.T) {
+	for labels, wantErr := range map[string]bool{
+		`"${kubernetesVersion().?selector}"`:                   true,
+		`"${kubernetesVersion().?selector.orValue(null)}"`:     true,
+		`"${kubernetesVersion().?selector.orValue('')}"`:       false,
+		`{$if: "${has(kubernetesVersion().a)}", $then: "app"}`: false,
+	} {
+		b := mustLoad(t, "kind: Rule\nname: r\nwatch: {apiVersion: v1, kind: Pod, labels: "+labels+"}")
+		value, _, err := b.Rules[0].Watch.Settings["labels"].Eval(b.Start(noHost{}))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := new(Selection).Narrow("labels", value); (err != nil) != wantErr {
+			t.Errorf("%s: got the error %v", labels, err)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 kind: Bundle
 name: tenant
 description: Gives each Tenant a namespace, the quota of its plan, and access for its members until it expires.
+public: [home, planName, plan, noPlan, members]
 params:
   planNamespace: {type: string, default: plans, description: Each ConfigMap here is a plan; its data is a quota.}
   defaultPlan: {type: string, default: small, description: The plan of a Tenant that names none.}

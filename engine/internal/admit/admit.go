@@ -74,6 +74,8 @@ func (v *review) decide(ctx context.Context, via string, selector labels.Selecto
 	var err error
 	v.change, err = v.changeOf(via)
 	v.eval = v.evaluation(v.change.self)
+	v.reads.ShareInReview(v.eval)
+	defer v.eval.Close()
 	if err != nil || !v.change.concerns(v.reviewer.Admission.Watch.Name, selector) {
 		return webhook.Verdict{Once: true}, err
 	}
@@ -103,6 +105,9 @@ func (v *review) decide(ctx context.Context, via string, selector labels.Selecto
 // evaluation begins one in which the request's object is self.
 func (v *review) evaluation(self map[string]any) *plan.Evaluation {
 	eval := plan.New(v.reviewer.Binding.Bundle, v.reads, &v.reviewer.Admission.Subject, self)
+	if v.eval != nil {
+		eval.CountWith(v.eval)
+	}
 	if v.change.asCreation {
 		eval.Set("oldObject", nil)
 		eval.SetValue("operation", "create")

@@ -84,6 +84,9 @@ func (e *Evaluation) Share(ctx context.Context, budget *rules.Budget) (isAwaited
 	return e.frame.Share(ctx, budget)
 }
 
+// CountWith makes a new evaluation count against the limits and the budget of an earlier one of the same subject.
+func (e *Evaluation) CountWith(earlier *Evaluation) { e.frame = earlier.frame.Again(host{e}) }
+
 // Close gives back what the evaluation has taken from its budget.
 func (e *Evaluation) Close() { e.frame.Close() }
 

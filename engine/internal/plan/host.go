@@ -21,12 +21,12 @@ import (
 )
 
 // host supplies the engine's variables and functions to trees.
-type host struct{ *Evaluation }
+type host struct{ e *Evaluation }
 
 func (h host) Variable(name string) (any, error) {
 	switch name {
 	case "steps":
-		return lazyMap(h.stepNames, h.step), nil
+		return lazyMap(h.e.stepNames, h.e.step), nil
 	case "sources":
 		return lazyMap(h.sourceNames, func(name string) ref.Val {
 			if s, err := h.Source(name); err == nil {
@@ -35,23 +35,23 @@ func (h host) Variable(name string) (any, error) {
 			return nil
 		}), nil
 	}
-	if value, ok := h.variables[name]; ok {
+	if value, ok := h.e.variables[name]; ok {
 		return value, nil
 	}
 	return nil, fmt.Errorf("%s has no value here", name)
 }
 
 func (h host) sourceNames() (names []string) {
-	for _, s := range h.bundle.Sources {
+	for _, s := range h.e.bundle.Sources {
 		names = append(names, s.Name)
 	}
 	return names
 }
 
 func (h host) Source(name string) (rules.SourceValue, error) {
-	for _, s := range h.bundle.Sources {
+	for _, s := range h.e.bundle.Sources {
 		if s.Name == name {
-			return newSource(h.Evaluation, s, object.Cluster{}), nil
+			return newSource(h.e, s, object.Cluster{}), nil
 		}
 	}
 	return nil, fmt.Errorf("no source is named %s", name)
@@ -65,18 +65,18 @@ var callCosts = map[string]celfuncs.Cost{
 }
 
 func (h host) Call(function string, args []ref.Val) (any, error) {
-	if err := h.frame.Spend(callCosts[function]); err != nil {
+	if err := h.e.frame.Spend(callCosts[function]); err != nil {
 		return nil, err
 	}
 	switch function {
 	case "now":
-		return types.Timestamp{Time: h.world.Now()}, nil
+		return types.Timestamp{Time: h.e.world.Now()}, nil
 	case "reached":
 		return h.reached(args[0])
 	case "owners":
 		return owners(args[0], args[1])
 	case "kubernetesVersion":
-		return h.world.KubernetesVersion()
+		return h.e.world.KubernetesVersion()
 	case "random":
 		return h.random(args[0])
 	case "keyPair":
@@ -90,8 +90,8 @@ func (h host) reached(arg ref.Val) (bool, error) {
 	if !ok {
 		return false, errors.New("reached() takes a timestamp")
 	}
-	if t.After(h.world.Now()) {
-		h.world.WakeAt(t.Time)
+	if t.After(h.e.world.Now()) {
+		h.e.world.WakeAt(t.Time)
 		return false, nil
 	}
 	return true, nil
@@ -104,13 +104,13 @@ func (h host) random(arg ref.Val) (string, error) {
 	}
 	var text strings.Builder
 	for text.Len() < int(n) {
-		text.WriteString(strings.ToLower(h.world.RandomText()))
+		text.WriteString(strings.ToLower(h.e.world.RandomText()))
 	}
 	return text.String()[:n], nil
 }
 
 func (h host) keyPair() (map[string]any, error) {
-	if h.sketching {
+	if h.e.sketching {
 		return map[string]any{"private": "", "public": ""}, nil
 	}
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -122,7 +122,7 @@ func (h host) keyPair() (map[string]any, error) {
 		return nil, err
 	}
 	private := string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}))
-	h.ConcealText(private)
+	h.e.ConcealText(private)
 	return map[string]any{"private": private, "public": string(ssh.MarshalAuthorizedKey(public))}, nil
 }
 
@@ -171,10 +171,10 @@ func findOwner(sources traits.Lister, namespace string, owner map[string]any) (m
 		if !ok {
 			return nil, errors.New("owners() takes a list of sources")
 		}
-		if !s.Covers(object.Text(owner, "apiVersion"), object.Text(owner, "kind")) {
+		if !s.spec.Covers(object.Text(owner, "apiVersion"), object.Text(owner, "kind")) {
 			continue
 		}
-		if served, err := s.e.world.Served(s.Source, s.in); err != nil || !served {
+		if served, err := s.e.world.Served(s.spec, s.in); err != nil || !served {
 			return nil, err
 		}
 		found, err := s.find(Lookup{Namespace: namespace, Name: object.Text(owner, "name")})

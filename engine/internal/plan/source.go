@@ -17,15 +17,15 @@ import (
 // source is a source in one cluster, as expressions see it: a map with the key served, and methods.
 type source struct {
 	*lazy
-	*rules.Source
-	e  *Evaluation
-	in object.Cluster
+	spec *rules.Source
+	e    *Evaluation
+	in   object.Cluster
 }
 
 func sourceFields() []string { return []string{"served"} }
 
 func newSource(e *Evaluation, s *rules.Source, in object.Cluster) *source {
-	return &source{Source: s, e: e, in: in, lazy: lazyMap(sourceFields, func(key string) ref.Val {
+	return &source{spec: s, e: e, in: in, lazy: lazyMap(sourceFields, func(key string) ref.Val {
 		if key != "served" {
 			return types.NewErr("a source has served, get(), list(), where() and on(), but no %s", key)
 		}
@@ -41,7 +41,7 @@ func (s *source) Call(method string, celArgs []ref.Val) ref.Val {
 	for i, arg := range celArgs {
 		var err error
 		if args[i], err = celfuncs.Native(arg); err != nil {
-			return types.WrapErr(fmt.Errorf("%s.%s(): %w", s.Name, method, err))
+			return types.WrapErr(fmt.Errorf("%s.%s(): %w", s.spec.Name, method, err))
 		}
 	}
 	switch method {
@@ -55,11 +55,11 @@ func (s *source) Call(method string, celArgs []ref.Val) ref.Val {
 		return celValue(data(s.find(Lookup{Field: field, Value: fmt.Sprint(args[1])})))
 	}
 	in, err := s.e.clusterRef(args[0])
-	return celValue(newSource(s.e, s.Source, in), err)
+	return celValue(newSource(s.e, s.spec, in), err)
 }
 
 func (s *source) get(args []any) (ref.Val, error) {
-	namespace := cmp.Or(s.Namespace, object.Text(s.e.self, "metadata", "namespace"))
+	namespace := cmp.Or(s.spec.Namespace, object.Text(s.e.self, "metadata", "namespace"))
 	ok := true
 	if len(args) == 2 {
 		namespace, ok = args[0].(string)
@@ -111,9 +111,9 @@ func (s *source) find(l Lookup) ([]*object.Object, error) {
 	if l.Selector == nil {
 		l.Selector = labels.Everything()
 	}
-	found, err := s.e.world.Find(s.Source, l)
+	found, err := s.e.world.Find(s.spec, l)
 	s.e.found = append(s.e.found, found)
-	if s.Covers("v1", "Secret") {
+	if s.spec.Covers("v1", "Secret") {
 		for _, o := range found {
 			s.e.Conceal(o.Object)
 		}

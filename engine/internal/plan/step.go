@@ -48,7 +48,7 @@ func (e *Evaluation) Items(s *rules.Step) ([]Item, error) {
 func (e *Evaluation) Sketch() *Evaluation {
 	sketch := *e
 	sketch.sketching = true
-	sketch.frame = e.frame.Again(host{&sketch})
+	sketch.CountWith(e)
 	return &sketch
 }
 

@@ -42,9 +42,7 @@ type World struct {
 	// Random gives letters and digits; a simulation fixes them.
 	Random func() string
 
-	// budget bounds the memory of all passes together. Share makes it.
-	budget     *rules.Budget
-	makeBudget sync.Once
+	budgets budgets
 
 	version atomic.Pointer[string]
 

@@ -75,11 +75,16 @@ mutate:
       - $if: ${wantsHostPort}
         $let:
           withPort: ${it.spec.containers.filter(c, c.?ports.orValue([]).exists(p, p.?name.orValue('') == portName))}
-        $merge: ${it}
         metadata:
           annotations: {tensor-fusion.ai/port-number: "${string(hostPort)}"}
         spec:
-          containers: "${it.spec.containers.map(c, c.name == withPort[0].name ? withHostPort(c) : c)}"
+          containers:
+            - $given: {container: "${withPort.first()}"}
+              name: ${container.name}
+              ports:
+                - $for: {port: "${container.ports.filter(p, p.?name.orValue('') == portName)}"}
+                  $merge: ${port}
+                  hostPort: ${hostPort}
 
       - $patch: ${mode.?podPatch}
       - $merge: ${it}
@@ -89,15 +94,6 @@ mutate:
       - $if: ${it.spec.initContainers.exists(c, c.name == 'inject-lib' && empty(c.?image))}
         $let: {field: "${local ? 'embeddedModeImage' : 'remoteModeImage'}"}
         $then: ${fail('GPUPool "%s" needs spec.componentConfig.client.%s for this pod'.format([podPoolName.value(), field]))}
-
-defs:
-  # Not a patch, which could not tell a TCP port from a UDP port of the same number.
-  withHostPort(container):
-    $merge: ${container}
-    ports:
-      - $for: {port: "${container.ports}"}
-        $merge: ${port}
-        hostPort: {$if: "${port.?name.orValue('') == portName}", $then: "${hostPort}"}
 ---
 kind: Admission
 name: redirect-native-pod

@@ -109,9 +109,9 @@ defs:
           - {name: pod-resources, mountPath: /var/lib/kubelet/pod-resources}
           - ${gpuInfoMount}
           - {$if: "${section.?enableVector}", name: logs, mountPath: /logs}
-      - $if: ${scheduling.hasValue()}
+      - $given: {scheduling: "${scheduling}"}
         env:
-          - ${env('TF_HYPERVISOR_SCHEDULING_CONFIG', toJSON(scheduling.value()))}
+          - ${env('TF_HYPERVISOR_SCHEDULING_CONFIG', toJSON(scheduling))}
           - ${env('TF_HYPERVISOR_METRICS_EXTRA_LABELS', toJSON(params.metricsExtraPodLabels))}
           - ${env('TF_HYPERVISOR_METRICS_FORMAT', params.metricsFormat)}
       - $if: ${empty(it.?resources.requests)}

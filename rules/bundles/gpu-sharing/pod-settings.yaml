@@ -17,10 +17,12 @@ defs:
 
   amount(annotation, fromProfile, fromQuota):
     $first:
-      - $if: ${isQuantity(annotated(annotation).orValue(''))}
-        $then: ${quantity(annotated(annotation).value())}
-      - $if: ${quantity(fromProfile.orValue(0)) != quantity(0)}
-        $then: ${quantity(fromProfile.value())}
+      - $given: {text: "${annotated(annotation)}"}
+        $if: ${isQuantity(text)}
+        $then: ${quantity(text)}
+      - $given: {value: "${fromProfile}"}
+        $if: ${quantity(value) != quantity(0)}
+        $then: ${quantity(value)}
       - ${quantity(fromQuota.orValue(0))}
 
 let:

@@ -26,7 +26,7 @@ type size struct {
 func NewBudget() *Budget {
 	return &Budget{sizes: []size{
 		{bytes: 2 << 20},
-		{bytes: 8 << 20, places: make(chan struct{}, 4)},
+		{bytes: 8 << 20, places: make(chan struct{}, 2)},
 		{bytes: math.MaxInt, places: make(chan struct{}, 1)},
 	}}
 }

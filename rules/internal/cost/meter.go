@@ -22,7 +22,7 @@ type Limits struct {
 }
 
 // Default are the limits that docs/trees.md lists.
-var Default = Limits{Tree: 100_000_000, Pass: 1_000_000_000, Memory: 64 << 20}
+var Default = Limits{Tree: 100_000_000, Pass: 1_000_000_000, Memory: 48 << 20}
 
 // ErrLimit is in the error of an evaluation that was stopped by a limit.
 var ErrLimit = errors.New("evaluation passed its")

@@ -74,6 +74,14 @@ func (f *Frame) end(outer *Frame) {
 // UsesOf returns what a tree reads.
 func UsesOf(t *Tree) Uses { return t.uses }
 
+// ElseEmpty gives a tree that is an $if without $else the empty text as its $else. It is for the time of loading only.
+func ElseEmpty(t *Tree) *Tree {
+	if c, ok := t.root.(*choice); ok && c.otherwise == nil {
+		c.otherwise = &literal{place: c.place, value: ""}
+	}
+	return t
+}
+
 // IsPlainMap reports whether a tree is a map that no form governs.
 func IsPlainMap(t *Tree) bool {
 	_, ok := t.root.(*object)
