@@ -8,55 +8,13 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/csaupgrade"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
-	"github.com/operon-dev/operon/rules"
 )
 
 // An apply removes a field only if its manager alone holds it. This file moves fields between managers to that end.
-
-// inherit makes a former operator's fields ours, so that the apply that
-// follows removes those that the template does not have.
-func (a *Applier) inherit(t cluster.Target, live *object.Object, former *rules.Adopt) (*object.Object, error) {
-	managers := sets.New(former.Managers...)
-	for _, entry := range live.ManagedFields {
-		fields, err := fieldsOf(entry)
-		if err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(former.Annotations, func(key string) bool { return fields.Has(fieldpath.MakePathOrDie("metadata", "annotations", key)) }) {
-			managers.Insert(entry.Manager)
-		}
-	}
-	// csaupgrade converts updates only, and one entry for each manager.
-	entries := slices.Clone(live.ManagedFields)
-	names := sets.New[string]()
-	for i, entry := range entries {
-		if managers.Has(entry.Manager) && entry.Manager != object.Manager && entry.Subresource == "" {
-			entries[i].Manager = fmt.Sprint("former-", i)
-			entries[i].Operation = metav1.ManagedFieldsOperationUpdate
-			names.Insert(entries[i].Manager)
-		}
-	}
-	if len(names) == 0 {
-		return live, nil
-	}
-	stub := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: live.GetResourceVersion(), ManagedFields: entries}}
-	patch, err := csaupgrade.UpgradeManagedFieldsPatch(stub, names, object.Manager)
-	if err != nil {
-		return nil, fmt.Errorf("take over the fields of %s: %w", t.Ref, err)
-	}
-	reply, err := a.send(t, "patch", types.JSONPatchType, patch, metav1.PatchOptions{FieldManager: object.Manager})
-	if err != nil {
-		return nil, describe("patch", t, err, "", "patch")
-	}
-	return reply, nil
-}
 
 // holdAlone takes the fields that a manager has just applied from those who hold them
 // only by accident: whoever restored the object, and operon's own merge patches.

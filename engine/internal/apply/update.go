@@ -17,7 +17,7 @@ func (a *Applier) update(intent decide.Intent) (decide.Result, error) {
 	live := intent.Live
 	if handover.Former != nil {
 		var err error
-		if live, err = a.inherit(intent.Target, live, handover.Former); err != nil {
+		if live, err = a.inherit(intent); err != nil {
 			return intent.Untouched(), err
 		}
 	}

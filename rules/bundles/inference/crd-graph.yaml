@@ -298,19 +298,26 @@ spec:
                             properties:
                               containers:
                                 type: array
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys: [name]
                                 items:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
                                   required: [name]
                                   properties:
                                     name: {type: string}
-                                    env: *envs
+                                    env:
+                                      <<: *envs
+                                      x-kubernetes-list-type: map
+                                      x-kubernetes-list-map-keys: [name]
                                     volumeMounts:
                                       type: array
+                                      x-kubernetes-list-type: map
+                                      x-kubernetes-list-map-keys: [mountPath]
                                       items:
                                         type: object
                                         x-kubernetes-preserve-unknown-fields: true
-                                        required: [name]
+                                        required: [name, mountPath]
                                         properties: {name: {type: string}, mountPath: {type: string}}
                       frontendSidecar: {type: string, description: The container of the template that gets the frontend's defaults.}
                       sharedMemorySize: *quantity

@@ -35,7 +35,7 @@ defs:
     $let:
       spec: ${specIn(note)}
       entries: ${[spec] + spec.?components.orValue([]) + spec.?services.values()}
-    $if: ${fits(spec, shapeOfSpec) && entries.all(entry, isEntry(entry))}
+    $if: ${attempt(fits(spec, shapeOfSpec) && entries.all(entry, isEntry(entry))).orValue(false)}
     $then: ${note}
 
   # The entry that a component's own note is.
@@ -51,7 +51,12 @@ defs:
     $then: ${names}
     $else: ${(noted.filter(name, name in names) + names).distinct()}
 
-  specIn(note): ${note.?spec.orValue(note)}
+  # Without the key spec, the whole note is one.
+  specIn(note):
+    $let:
+      spec: ${note.?spec.orValue(note)}
+    $merge: ${spec}
+    components: ${spec.?components.optMap(entries, entries.map(entry, withoutNulls(entry)))}
   writtenNote(spec): {version: 1, spec: "${spec}"}
 
   # A JSON object, as an optional. Its nulls stand for what is unset.
@@ -59,21 +64,18 @@ defs:
     $let:
       value: ${tryJSON(text).orValue(null)}
     $if: ${type(value) == map}
-    $then: ${withoutNulls(value).transformMap(key, part, withoutNullsInEntries(part))}
-  withoutNullsInEntries(spec):
-    $if: ${type(spec) == map && type(spec.?components.orValue(null)) == list}
-    $then: {$merge: "${spec}", components: "${spec.components.map(entry, withoutNulls(entry))}"}
-    $else: ${spec}
+    $then: ${withoutNulls(value)}
 
+  # It may also fail, on what is too odd to look into.
   isEntry(entry):
     $let:
       pods: ${[?entry.?podTemplate, ?entry.?podTemplate.?spec, ?entry.?extraPodSpec]}
       containers: ${entry.?podTemplate.?spec.?containers.orValue([]) + [?entry.?extraPodSpec.?mainContainer]}
     $do: >-
       ${fits(entry, shapeOfEntry) && pods.all(pod, fits(pod, shapeOfPod)) && containers.all(c, fits(c, shapeOfContainer))
-        && attempt([templateMain(entry)] + containers.map(c, tidy(c))).hasValue()}
+        && ([templateMain(entry)] + containers).all(c, type(tidy(c)) == map)}
 
-  fits(value, shape): ${type(value) == map && shape.all(field, value[?field].orValue(null) == null || isA(value[field], shape[field]))}
+  fits(value, shape): ${type(value) == map && shape.all(field, !(field in value) || isA(value[field], shape[field]))}
   # items are maps that each have a name.
   isA(value, sort):
     $first:

@@ -133,6 +133,14 @@ stories:
       - patch: {DynamoGraphDeployment/g: {metadata: {annotations: {nvidia.com/dgd-spec: '{"components": [{"name": "W", "podTemplate": 7}]}'}}}}
       - version: v1beta1
         expect: {DynamoGraphDeployment/g: {spec: {components: [{name: W, podTemplate: {spec: {containers: [{name: main}]}}}]}}}
+      - name: a note may lack its wrapping, and hold nulls
+        patch:
+          DynamoGraphDeployment/g:
+            metadata:
+              annotations:
+                nvidia.com/dgd-spec: '{"components": [{"name": "W", "experimental": {}, "podTemplate": {"spec": {"containers": null}}}]}'
+      - version: v1beta1
+        expect: {DynamoGraphDeployment/g: {spec: {components: [{experimental: {}}]}}}
 
   - name: in v1beta1 the annotations that steer the bundle stand in the template
     steps:

@@ -44,6 +44,31 @@ stories:
           Deployment/chat-worker-2222bbbb: *kept
           Deployment/chat-worker-*: {$count: 2}
 
+  - name: a component that the operator wrote as v1beta1 is taken over too
+    params: {conversion: true}
+    given:
+      - as: manager
+        apply:
+          - *running
+          - running-graph.yaml
+          - apiVersion: nvidia.com/v1beta1
+            kind: DynamoComponentDeployment
+            metadata: {name: chat-worker-2222bbbb, annotations: {nvidia.com/last-applied-generation: "1"}}
+            spec:
+              backendFramework: vllm
+              podTemplate:
+                metadata: {labels: {nvidia.com/dynamo-worker-hash: 2222bbbb}}
+                spec:
+                  containers:
+                    - {name: main, image: engine, env: [{name: LEFT, value: x}], volumeMounts: [{name: a, mountPath: /a, readOnly: true}]}
+    steps:
+      - expect:
+          <<: *untouched
+          DynamoComponentDeployment/chat-worker-2222bbbb:
+            spec: {backendFramework: vllm, envs: null, volumeMounts: null, extraPodSpec: {mainContainer: {image: "registry.example.com/vllm:1"}}}
+      - restart: true
+        writes: 0
+
   - name: an edit that no operator has seen reaches the pods
     given:
       - {as: manager, apply: [*running, running-graph.yaml]}
