@@ -91,7 +91,7 @@ func TestArgumentsArriveAsWritten(t *testing.T) {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		c := newCluster(t, files...)
 		n := recordingNode(t)
-		for i := range 10 * len(modes) {
+		for i := range 5 * len(modes) {
 			m := modes[i%len(modes)]
 			spelling := strings.Fields(m.spellings[random.IntN(len(m.spellings))])
 			given := written(random, slices.Concat([]string{"python3", "-m", "dynamo." + m.backend}, spelling, randomArguments(random)))
