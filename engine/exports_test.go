@@ -86,12 +86,30 @@ name: all
 operations: [snapshot]
 steps:
   - {name: first, export: {is: first}}
-  - {name: second, export: {is: "${configMaps.get('default', 'late').value().metadata.name}"}}`)
+  - {name: second, require: "${configMaps.get('default', 'late').hasValue()}", message: it is late}`)
 	f.advance(time.Minute)
 	f.wantBySink("out: first", "out: first", "out: first")
 	f.put("ConfigMap/late", "")
 	f.advance(time.Hour)
-	f.wantBySink("out: first", "out: late")
+	f.wantBySink("out: first")
+}
+
+func TestSnapshotWithAGapIsNotSent(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "records")
+	f := newFixture(t, engine.SimulationOptions{Deliver: true})
+	f.load("\n---\nkind: Sink\nname: out\nfile: " + path + anyRule + `
+name: all
+operations: [snapshot]
+steps:
+  - {name: part, export: {is: "${configMaps.get('default', 'late').value().metadata.name}"}}
+  - {name: end, export: {is: complete}}`)
+	f.put("ConfigMap/late", "")
+	f.advance(time.Minute)
+	f.Stop()
+	const want = `{"is":"late"}` + "\n" + `{"is":"complete"}` + "\n"
+	if got, err := os.ReadFile(path); string(got) != want {
+		t.Errorf("the file has %q, %v, want %q", got, err, want)
+	}
 }
 
 func TestSinkThatOptsInGetsOnlyWhatNamesIt(t *testing.T) {

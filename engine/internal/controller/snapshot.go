@@ -7,6 +7,7 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/sink"
+	"github.com/operon-dev/operon/rules"
 )
 
 // A snapshot is too costly for the backoff of other passes.
@@ -58,7 +59,7 @@ func (v *visit) takeSnapshot(sinks []*activeSink) (isComplete bool) {
 
 	v.routing = routing{only: sinks, snapshot: map[*activeSink][]json.RawMessage{}}
 	report := v.run(in, observing(pass.Event{Operation: "snapshot"}))
-	if report.Shut == nil {
+	if !hasGap(report) {
 		whole = v.routing.snapshot
 	}
 	s.included = true
@@ -70,4 +71,14 @@ func (v *visit) takeSnapshot(sinks []*activeSink) (isComplete bool) {
 		s.retryAt = v.now.Add(s.retryDelay)
 	}
 	return isComplete
+}
+
+// hasGap reports whether a pass has left out records. A receiver would take what they name for deleted.
+func hasGap(report *pass.Report) bool {
+	for step := range report.Leaves {
+		if step.Step.Verb == rules.Export && !step.Outcome.Clean() {
+			return true
+		}
+	}
+	return report.Shut != nil
 }

@@ -1,8 +1,8 @@
 kind: Library
 description: The settings in force. Each is its parameter, else the policy's field, else a default.
 public: [policy, dakrURL, clusterToken, bufferSize, senders, frequency, withGPUs, nodesAtOnce, monitorTimeout, kubeletTimeout,
-  snapshotInterval, migConfigMapName, migConfigMapNamespace, exclusions, option, enabled, filteredOut, outOfScope, inScope,
-  isTarget, isListed, activeCollectors]
+  snapshotInterval, migConfigMapName, migConfigMapNamespace, exclusions, option, enabled, filteredOut, outOfScope, isTarget,
+  activeCollectors]
 
 sources:
   policies: {apiVersion: devzero.io/v1, kind: CollectionPolicy, namespace: "${params.namespace}"}

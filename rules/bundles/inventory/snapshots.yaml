@@ -9,43 +9,33 @@ let:
   id: snapshot-${unixNanos(now())}
   partSize: 2000
   excludedNodes: ${exclusions('excludedNodes')}
-  # The types that zxporter's snapshots lack. Events are left out: they are a log, and expire by themselves.
-  furtherRows: ${collectors.values().filter(row, !row.snapshot && row.id != 'event' && running(row))}
+  # The types that zxporter's snapshots lack go in a supplement. Events do not: they are a log, and expire by themselves.
+  covered: ${collectors.values().filter(row, row.snapshot || (row.id != 'event' && running(row)))}
+  # Each type is listed once, so that its parts fit together. The rows of one type have the same filter.
+  listings:
+    - $for: {item: "${steps.listable.items}"}
+      $if: ${item.state == 'done'}
+      row: ${item.each.rows[0]}
+      objects: ${objectsOf(item.each.rows)}
 
 defs:
-  # The filter of the records, asked once for each namespace and list, since there may be very many objects.
-  exported(row):
+  objectsOf(rows):
     $let:
-      byNamespace: ${sources[row.id].list().groupBy(obj, obj.metadata.?namespace.orValue(''))}
-      scoped: ${byNamespace.filter(name, name == '' || inScope(name)).map(name, byNamespace[name]).flatten()}
-      entries: ${row.?excludedBy.optMap(name, exclusions(name)).orValue([])}
-    $first:
-      - {$if: "${!sources[row.id].served}", $then: []}
-      - {$if: "${row.id == 'custom_resource_definition'}", $then: "${scoped.filter(obj, !excluded(row, obj))}"}
-      - {$if: "${empty(entries)}", $then: "${scoped}"}
-      - ${scoped.filter(obj, !isListed(obj, entries))}
-  # A snapshot is narrower in two ways: Namespaces must be targets too, and the pods of excluded nodes are left out.
-  members(row):
-    $first:
-      - {$if: "${row.id == 'namespace'}", $then: "${exported(row).filter(obj, isTarget(obj.metadata.name))}"}
-      - {$if: "${row.id == 'pod'}", $then: "${exported(row).filter(pod, !(pod.spec.?nodeName.orValue('') in excludedNodes))}"}
-      - ${exported(row)}
+      listed: ${rows.filter(row, sources[row.id].served).map(row, sources[row.id].list()).flatten()}
+    $do: "${rows[0].type == 'karpenter' ? listed + karpenterDeployments.list() : listed}"
+  lastPart(listing): ${math.greatest(0, listing.objects.size() - 1) / partSize}
 
-  parts(resourceType, objects):
-    $let:
-      lastPart: ${math.greatest(0, objects.size() - 1) / partSize}
-    $do:
-      - $for: {part: "${lists.range(lastPart + 1)}"}
-        resourceType: ${resourceType}
-        typeComplete: ${part == lastPart}
-        entries:
-          - $for: {obj: "${objects.slice(part * partSize, math.least(objects.size(), (part + 1) * partSize))}"}
-            uid: ${obj.metadata.uid}
-            name: ${obj.metadata.name}
-            namespace: ${obj.metadata.?namespace}
-  record(recordType, event, data):
-    type: ${recordType}
-    event: ${event}
+  # A snapshot is narrower than the records in two ways: Namespaces must be targets too, and the pods of excluded nodes are left out.
+  isMember(row, obj):
+    $first:
+      - {$if: "${excluded(row, obj)}", $then: false}
+      - {$if: "${row.id == 'namespace'}", $then: "${isTarget(obj.metadata.name)}"}
+      - {$if: "${row.id == 'pod'}", $then: "${!(obj.spec.?nodeName.orValue('') in excludedNodes)}"}
+      - true
+
+  record(isSupplement, data):
+    type: "${isSupplement ? 'snapshot_supplement' : 'cluster_snapshot'}"
+    event: "${isSupplement ? 'metadata' : 'cluster_snapshot'}"
     key: ${id}
     timestamp: ${string(now())}
     data:
@@ -55,19 +45,32 @@ defs:
       isFullSnapshot: true
 
 steps:
-  # A type that cannot be listed fails alone, and so is never called complete.
-  - name: types
-    forEach: {row: "${collectors.values().filter(row, row.snapshot)}"}
-    export: ${parts(row.type, members(row)).map(part, record('cluster_snapshot', 'cluster_snapshot', part))}
+  # A type that cannot be listed fails or waits here, alone, and so is never called complete.
+  - name: listable
+    forEach: {rows: "${covered.groupBy(row, row.type).values()}"}
+    require: ${objectsOf(rows).size() >= 0}
+    message: the type cannot be listed
 
-  - name: furtherTypes
+  # One part at a time, since a type may have more objects than one tree can hold.
+  - name: parts
     forEach:
-      resourceType, rows: ${furtherRows.groupBy(row, row.type)}
+      listing: ${listings}
+      part: ${lists.range(lastPart(listing) + 1)}
     let:
-      objects:
-        - $splice: ${rows.map(row, members(row)).flatten()}
-        - {$if: "${resourceType == 'karpenter'}", $splice: "${karpenterDeployments.list().filter(obj, !outOfScope(obj))}"}
-    export: ${parts(resourceType, objects).map(part, record('snapshot_supplement', 'metadata', part))}
+      objects: ${listing.objects.slice(part * partSize, math.least(listing.objects.size(), (part + 1) * partSize))}
+    export:
+      $let:
+        data:
+          resourceType: ${listing.row.type}
+          typeComplete: ${part == lastPart(listing)}
+          entries:
+            - $for: {obj: "${objects}"}
+              $if: ${isMember(listing.row, obj)}
+              uid: ${obj.metadata.uid}
+              name: ${obj.metadata.name}
+              namespace: ${obj.metadata.?namespace}
+      $if: ${data.typeComplete || !empty(data.entries)}
+      $then: ${record(!listing.row.snapshot, data)}
 
   - name: complete
-    export: "${record('cluster_snapshot', 'cluster_snapshot', {'snapshotComplete': true})}"
+    export: "${record(false, {'snapshotComplete': true})}"

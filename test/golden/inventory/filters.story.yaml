@@ -107,12 +107,12 @@ stories:
       - advance: 1m
         records: {$has: {data: {snapshotComplete: true}}}
 
-  - name: a snapshot comes in parts of 2000
+  - name: a snapshot comes in parts of 2000, less what is excluded
     given: {$repeat: 2000, apiVersion: v1, kind: ServiceAccount, metadata: {name: many-$(i)}}
     steps:
       - assert: >-
           records.filter(r, r.data.?resourceType.orValue('') == 'service_account').map(r, [r.data.entries.size(), r.data.typeComplete])
-          == [[2000, false], [1, true]]
+          == [[1998, false], [3, true]]
 
   - name: a sink that a reload adds gets all that exists, and the others get nothing
     steps:
