@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"reflect"
 
 	"github.com/operon-dev/operon/rules"
 )
@@ -31,7 +32,10 @@ func (t *trial) forecast(ctx context.Context, old, next []*rules.Bundle) (foreca
 			continue
 		}
 		t.options.Progress("rehearsing " + b.Name)
-		// The CRDs of a new revision are installed before its files arrive.
+		if t.source != nil && !reflect.DeepEqual(last.CRDs, b.CRDs) {
+			t.options.Note("the CRDs of " + b.Name + " change too, and those in the cluster count here; install the new ones first")
+		}
+		// The new revision may bring kinds of its own.
 		if err := t.sandbox.Define(b); err != nil {
 			return nil, err
 		}

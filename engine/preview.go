@@ -28,8 +28,9 @@ type PreviewOptions struct {
 	Objects []Manifest
 	// DefaultNamespace is that of objects and names that have none.
 	DefaultNamespace string
-	// Name and Namespace are those of the installation, as in Options.
+	// Name, Namespace and WatchNamespaces are those of the installation, as in Options.
 	Name, Namespace string
+	WatchNamespaces []string
 	// Reply answers a call by its URL or API path. A call for which it gives ErrNoReply is not tried, and nor is any without it.
 	Reply func(urlOrPath string) ([]byte, error)
 	// Progress is told what is being done, and Note what limits the result. Either may be nil.
@@ -69,7 +70,7 @@ func newTrial(o PreviewOptions) (*trial, error) {
 		o.Note = func(string) {}
 	}
 	t := &trial{options: o, confined: map[schema.GroupResource]string{}}
-	simulated := SimulationOptions{Name: o.Name, Namespace: o.Namespace, Get: t.reply}
+	simulated := SimulationOptions{Name: o.Name, Namespace: o.Namespace, WatchNamespaces: o.WatchNamespaces, Get: t.reply}
 	if o.Cluster != nil {
 		var err error
 		if t.source, err = preview.Connect(o.Cluster); err != nil {

@@ -39,6 +39,7 @@ func addRepliesFlag(flags *pflag.FlagSet, files *[]string) {
 type previewFlags struct {
 	objects             objectFlags
 	kubeconfig, context string
+	watchNamespaces     []string
 	installation        string
 	replies             []string
 }
@@ -49,6 +50,7 @@ func (p *previewFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&p.context, "context", "", "the kubeconfig's context to use")
 	addRepliesFlag(flags, &p.replies)
 	flags.StringVar(&p.installation, "operon-name", engine.DefaultName, "the --name that operon runs with in the cluster")
+	flags.StringSliceVar(&p.watchNamespaces, "watch-namespace", nil, "a namespace that operon is confined to; may be repeated")
 }
 
 func (p *previewFlags) onCluster() bool { return len(p.objects.files) == 0 }
@@ -63,6 +65,7 @@ func (p *previewFlags) options(cmd *cobra.Command, log *console.Console, operonN
 		DefaultNamespace: p.objects.namespace,
 		Name:             p.installation,
 		Namespace:        operonNamespace,
+		WatchNamespaces:  p.watchNamespaces,
 		Reply:            replies.Answer,
 		Progress:         func(text string) { log.Progress("%s", text) },
 		Note:             func(text string) { log.Printf("%s", log.Paint(console.Faint, "note: "+text)) },
