@@ -58,9 +58,10 @@ func (p pair) action() Action {
 	return Changed
 }
 
-// Compare returns the changes, sorted by object. The values of Secrets are masked, and so is each of secrets wherever it stands.
+// Compare returns the changes, sorted by object. The values of Secrets, and each of secrets, are masked wherever they stand.
 func Compare(before, after []*unstructured.Unstructured, secrets []string) ([]Change, error) {
 	pairs := pairUp(before, after)
+	secrets = slices.Concat(secrets, secretValues(slices.Concat(before, after)))
 	gainers := sets.New[types.UID]() // the owners that get a new workload
 	for _, p := range pairs {
 		if p.action() == Created && runsPods(p.after) {

@@ -76,3 +76,15 @@ func TestSecretsAreMaskedButTheirChangesShow(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatIsCopiedFromASecretIsMasked(t *testing.T) {
+	secret := objects(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {password: c3dvcmRmaXNo, user: cG9zdGdyZXM=}}")
+	copied := objects(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: postgres}, data: {url: 'db://a:swordfish@b', user: postgres}}")
+	changes, err := Compare(secret, append(copied, secret...), nil)
+	if err != nil || len(changes) != 1 {
+		t.Fatalf("got %v and error %v", changes, err)
+	}
+	if got, want := changes[0].Diff, "+  url: '***'\n+  user: postgres\n"; !strings.Contains(got, want) {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}

@@ -1,12 +1,14 @@
 package preview
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -15,6 +17,28 @@ const (
 	hiddenBefore = hidden + " (before)"
 	hiddenAfter  = hidden + " (after)"
 )
+
+// secretValues returns what the Secrets among objects hold, since a rule may copy that anywhere.
+// It leaves out what would hide much and keep nothing secret: short values, and the names of objects.
+func secretValues(objects []*unstructured.Unstructured) []string {
+	const shortest = 8
+	values := sets.New[string]()
+	for _, obj := range objects {
+		if !isSecret(obj.Object) {
+			continue
+		}
+		data, _, _ := unstructured.NestedStringMap(obj.Object, "data")
+		for _, encoded := range data {
+			if value, err := base64.StdEncoding.DecodeString(encoded); err == nil && len(value) >= shortest {
+				values.Insert(strings.TrimSuffix(string(value), "\n"), encoded)
+			}
+		}
+	}
+	for _, obj := range objects {
+		values.Delete(obj.GetName(), obj.GetNamespace())
+	}
+	return sets.List(values)
+}
 
 // maskData hides a Secret's values, but shows which of them change.
 func maskData(a, b map[string]any, field string) {
