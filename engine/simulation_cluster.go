@@ -142,7 +142,8 @@ func (c *SimulatedCluster) Apply(obj *unstructured.Unstructured, o ApplyOptions)
 		stored, err = client.Create(ctx, obj, metav1.CreateOptions{DryRun: dryRun})
 	}
 	if status, given := obj.Object["status"]; err == nil && given && resource.Status && !o.DryRun {
-		if stored, err = patch(stored.GetName(), map[string]any{"status": status}, "status"); apierrors.IsNotFound(err) {
+		stored, err = patch(stored.GetName(), map[string]any{"status": status}, "status")
+		if apierrors.IsNotFound(err) {
 			return obj, warnings, nil // taking its last finalizer off has ended it
 		}
 	}
@@ -164,7 +165,8 @@ func (c *SimulatedCluster) locate(obj *unstructured.Unstructured, user string) (
 	found := c.catalog.Find(obj.GetAPIVersion(), obj.GetKind())
 	if len(found) != 1 || obj.GetKind() == "CustomResourceDefinition" {
 		c.catalog = cluster.NewCatalog(c.sim.Resources())
-		if found = c.catalog.Find(obj.GetAPIVersion(), obj.GetKind()); len(found) != 1 {
+		found = c.catalog.Find(obj.GetAPIVersion(), obj.GetKind())
+		if len(found) != 1 {
 			return cluster.Resource{}, nil, fmt.Errorf("the cluster serves no kind %q in %q; add its CRD", obj.GetKind(), obj.GetAPIVersion())
 		}
 		if obj.GetKind() == "CustomResourceDefinition" {

@@ -38,10 +38,11 @@ func (s *Simulation) Rehearse(ctx context.Context, old, next *rules.Bundle) (Ver
 		options.Others = s.controller.OtherRevisions(old.Name)
 	}
 	opened, err := rehearsal.Open(ctx, options)
-	defer opened.Close()
 	if err != nil {
+		opened.Close()
 		return Verdict{}, err
 	}
+	defer opened.Close()
 	verdict, _, err := opened.Judge()
 	return verdict, err
 }

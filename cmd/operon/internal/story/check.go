@@ -158,7 +158,8 @@ func (p *player) expect(m matcher, f rules.Field) (found rules.Errors) {
 		return nil
 	}
 	for _, check := range oneOrMore(f.Value) {
-		where, count := check.Get("$where"), check.Get("$count")
+		where := check.Get("$where")
+		count := check.Get("$count")
 		chosen := slices.DeleteFunc(slices.Clone(objects), func(obj *unstructured.Unstructured) bool {
 			return where != nil && len(m.match(where, obj.Object, "")) > 0
 		})

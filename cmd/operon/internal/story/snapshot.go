@@ -35,8 +35,8 @@ func (p *player) snapshot(n *rules.Node, records []any) {
 	files := map[string][]any{}
 	if of := n.Get("of"); of.Text() == "records" {
 		// Rules that run at one instant export in any order.
-		for _, record := range slices.SortedFunc(slices.Values(records), compareAsJSON) {
-			files[place] = append(files[place], record)
+		if len(records) > 0 {
+			files[place] = slices.SortedFunc(slices.Values(records), compareAsJSON)
 		}
 	} else {
 		for _, obj := range p.picture(oneOrMore(of)) {
