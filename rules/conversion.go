@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// WhenConvertedAnnotation, on a CRD, holds the fields that its versions take once operon converts
+// WhenConvertedAnnotation holds the fields that the versions of a CRD take once operon converts
 // between them, as JSON by version name. It lets a CRD keep a version unserved until that is safe.
 const WhenConvertedAnnotation = "operon.dev/when-converted"
 
