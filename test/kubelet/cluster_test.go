@@ -113,7 +113,7 @@ func (c cluster) leader(t *testing.T) string {
 	return pod
 }
 
-// objects names all that the cluster holds, but for Events, CRDs and the workloads.
+// objects names all that the cluster holds, but for Events, CRDs, the node's Lease and the workloads.
 func (c cluster) objects(t *testing.T) sets.Set[string] {
 	t.Helper()
 	groups, err := c.plane.Client.Discovery().ServerPreferredResources()
@@ -131,7 +131,7 @@ func (c cluster) objects(t *testing.T) sets.Set[string] {
 			list, err := c.plane.Dynamic.Resource(version.WithResource(resource.Name)).List(t.Context(), metav1.ListOptions{})
 			must(t, err)
 			for _, obj := range list.Items {
-				if obj.GetNamespace() != workspace {
+				if obj.GetNamespace() != workspace && obj.GetNamespace() != corev1.NamespaceNodeLease {
 					names.Insert(resource.Kind + "/" + obj.GetNamespace() + "/" + obj.GetName())
 				}
 			}
