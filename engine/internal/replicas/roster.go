@@ -46,7 +46,7 @@ type Replica struct {
 	Address  string `json:"address,omitempty"`
 	Host     string `json:"host,omitempty"`
 	CABundle string `json:"caBundle,omitempty"`
-	// Hooks names those that it can answer, by bundle.
+	// Hooks names those that it can answer, by bundle. The list is empty, and not nil, for a bundle whose hooks all wait for caches.
 	Hooks map[string][]string `json:"hooks,omitempty"`
 }
 

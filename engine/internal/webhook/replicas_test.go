@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -159,6 +160,24 @@ func TestBehindAServiceTheLeaderIsReadyFirst(t *testing.T) {
 	if err := follower.Ready(); err == nil || len(c.hooks()) > 0 {
 		t.Errorf("with the Service unreachable, the follower is ready (%v) or %q are registered", err, c.hooks())
 	}
+}
+
+func TestBehindAServiceAFollowerWaitsOnlyForBundlesThatTheLeaderHas(t *testing.T) {
+	c := newCluster(t)
+	slow := refuse("check")
+	slow.Filling = always
+	leader := c.join(Options{Addr: anyPort(t)}, slow)
+	leader.Lead(always)
+	c.ready(leader)
+	follower := c.join(Options{Addr: anyPort(t)}, refuse("check"))
+	follower.Set("added", []Hook{refuse("check")})
+	c.Until("the follower to wait for web alone", func() bool {
+		view, _ := follower.view()
+		awaited := fmt.Sprint(follower.Ready())
+		return view.Leader != nil && strings.Contains(awaited, `"web"`) && !strings.Contains(awaited, `"added"`)
+	})
+	follower.Set("web", nil)
+	c.ready(follower)
 }
 
 func TestConfigurationsWithoutTokensStayWhileTheirReleaseRuns(t *testing.T) {

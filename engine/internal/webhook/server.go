@@ -195,7 +195,11 @@ func (s *Server) awaited(b *bundle) error {
 	}
 	// A Service has only ready pods, so none can wait for a call through it. The leader goes first, and
 	// registers hooks once its probe has been called. The others wait for that, if it can happen.
-	if s.leads() || (view.Leader != nil && view.Leader.Address == "") {
+	if s.leads() {
+		return nil
+	}
+	// It cannot if the bundle has come with this pod: the rollout ends that leader only once this pod is ready.
+	if view.Leader != nil && view.Leader.Hooks[b.name] == nil {
 		return nil
 	}
 	if len(live.routes) > 0 && live.trusts(endpoint.CABundle) {
@@ -295,13 +299,15 @@ func (s *Server) announce(endpoint serve.Endpoint) {
 	}
 	for _, b := range s.all() {
 		for _, h := range *b.hooks.Load() {
-			if h.filling() {
-				continue
-			}
 			if self.Hooks == nil {
 				self.Hooks = map[string][]string{}
 			}
-			self.Hooks[b.name] = append(self.Hooks[b.name], h.id())
+			if self.Hooks[b.name] == nil {
+				self.Hooks[b.name] = []string{}
+			}
+			if !h.filling() {
+				self.Hooks[b.name] = append(self.Hooks[b.name], h.id())
+			}
 		}
 	}
 	s.roster.Announce(self)
