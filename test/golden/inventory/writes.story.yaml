@@ -9,6 +9,8 @@ x-runs-on-default: &onDefault {DaemonSet/zxporter-nodemon-gpu: {spec: {template:
 stories:
   - name: the samples are exported, filtered, masked and resolved
     steps:
+      # Two kinds have two watches, so a policy that comes with an object may be seen after it.
+      - apply: [../../../examples/samples/inventory/0-namespaces.yaml, ../../../examples/samples/inventory/1-policy.yaml]
       - apply: ../../../examples/samples/inventory/
         expect: *onNvidia
         records:
