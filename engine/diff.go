@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/operon-dev/operon/engine/internal/preview"
@@ -34,6 +35,8 @@ type DiffReport struct {
 	Requests []RequestChange `json:"requests,omitempty"`
 	// Problems are the steps that do not finish under the new rules, whose objects stay as they are.
 	Problems []Problem `json:"problems,omitempty"`
+	// IdleOverlays are those that have seen children under the new rules, and picked none.
+	IdleOverlays []string `json:"idleOverlays,omitempty"`
 }
 
 // Differs reports whether anything would change or fail.
@@ -71,8 +74,19 @@ func Diff(ctx context.Context, o PreviewOptions, old, next []*rules.Bundle) (Dif
 		return DiffReport{}, err
 	}
 	report := DiffReport{Changes: append([]Change{}, changes...), Rollouts: forecasts, Problems: t.sandbox.Problems()}
+	report.IdleOverlays = idleOverlays(t.sandbox.Reports())
 	report.Admissions, report.Requests, err = admissions.compare(ctx, secrets)
 	return report, t.explained(err)
+}
+
+func idleOverlays(reports []Report) []string {
+	picked := map[string]bool{}
+	for _, r := range reports {
+		for id, isPicked := range r.Overlays {
+			picked[id] = picked[id] || isPicked
+		}
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(picked)), func(id string) bool { return picked[id] })
 }
 
 // begin brings the sandbox to the state that the new rules would meet.

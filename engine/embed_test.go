@@ -23,7 +23,7 @@ func TestAProgramBringsBundlesAndFunctions(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer e.stopCaches()
-	folders := e.loader.read()
+	folders := e.loader.read(nil)
 	if len(folders) != 1 {
 		t.Fatalf("read %d folders, want one", len(folders))
 	}

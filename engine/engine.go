@@ -80,7 +80,7 @@ func New(config *rest.Config, o Options) (*Engine, error) {
 	if o.Metrics != nil {
 		o.Metrics.MustRegister(e.director, e.webhook)
 	}
-	e.loader = &loader{options: o, constants: constants(o), metrics: metrics, controller: e.controller, director: e.director}
+	e.loader = &loader{options: o, constants: constants(o), metrics: metrics, controller: e.controller, director: e.director, shelf: &shelf{world: w, namespace: o.Namespace, name: o.Name}}
 	return e, e.loader.checkPaths()
 }
 
@@ -95,6 +95,9 @@ func (e *Engine) Run(ctx context.Context) error {
 		return nil
 	}
 	defer e.director.Close()
+	if !e.persist(ctx, shelfTrouble, e.loader.shelf.refresh) {
+		return nil
+	}
 	if e.options.LeaderElect {
 		e.webhook.Join(ownIP(ctx, e.config.Host))
 	}
@@ -130,6 +133,10 @@ func (e *Engine) Run(ctx context.Context) error {
 	})
 	group.Go(func() error {
 		return mount.Watch(ctx, e.loader.paths(), e.options.Log, func() { e.loader.reload(ctx) })
+	})
+	group.Go(func() error {
+		e.loader.shelf.follow(ctx, e.options.Log, func() { e.loader.reload(ctx) })
+		return nil
 	})
 	group.Go(func() error {
 		e.followDiscovery(ctx)

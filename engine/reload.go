@@ -28,6 +28,7 @@ type loader struct {
 	metrics    *controller.Metrics
 	controller *controller.Controller
 	director   *director.Director
+	shelf      *shelf
 
 	mu      sync.Mutex // guards the rest, and makes reloads take turns
 	folders map[string]*folder
@@ -86,17 +87,19 @@ func (l *loader) reload(ctx context.Context) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	params, paramsHash, paramsErr := rules.ReadParams(l.options.ParamFiles, l.options.Set)
-	read := l.read()
+	shelved := l.shelf.bundles()
+	read := l.read(shelved)
 	options := l.constants
-	options.Params = params
 	options.Bundles = l.names()
 
 	var all []director.Files
 	for _, f := range read {
 		state := l.folders[f.Path]
 		f.Err = cmp.Or(f.Err, paramsErr)
-		if try := fmt.Sprint(state.hash, paramsHash, options.Bundles, f.Err); state.tried != try {
+		own := shelved[f.Path]
+		if try := fmt.Sprint(state.hash, paramsHash, own.paramsHash, options.Bundles, f.Err); state.tried != try {
 			state.tried = try
+			options.Params = params.Over(own.params)
 			state.loaded, state.loadErr = f.Load(options)
 		}
 		name, nameErr := l.nameOf(f.Path, all)
@@ -107,7 +110,7 @@ func (l *loader) reload(ctx context.Context) {
 }
 
 // read reads every folder, and forgets those that are gone. The folders that have a revision come first.
-func (l *loader) read() (read []rules.Folder) {
+func (l *loader) read(shelved map[string]shelvedBundle) (read []rules.Folder) {
 	for _, path := range l.options.Rules {
 		for _, f := range rules.Read(path) {
 			read = append(read, l.withContents(f)...)
@@ -115,6 +118,9 @@ func (l *loader) read() (read []rules.Folder) {
 	}
 	if l.options.FS != nil {
 		read = append(read, rules.ReadFS(l.options.FS, ".")...)
+	}
+	for _, path := range slices.Sorted(maps.Keys(shelved)) {
+		read = append(read, shelved[path].folder)
 	}
 	present := map[string]*folder{}
 	read = slices.DeleteFunc(read, func(f rules.Folder) bool {
@@ -134,7 +140,7 @@ func (l *loader) read() (read []rules.Folder) {
 			state.declared = f.Name()
 		}
 	}
-	hasNone := func(f rules.Folder) bool { return l.folders[f.Path].last == nil }
+	hasNone := func(f rules.Folder) bool { return l.folders[f.Path].last == nil && l.director.StoredName(f.Path) == "" }
 	return slices.Concat(slices.DeleteFunc(slices.Clone(read), hasNone), slices.DeleteFunc(read, func(f rules.Folder) bool { return !hasNone(f) }))
 }
 

@@ -15,6 +15,8 @@ type Report struct {
 	ExcludedBy *rules.Pos
 	Steps      []StepReport
 	Pruned     []Ref
+	// Overlays has the ID of each overlay that a child was put to, and whether its target picked any.
+	Overlays map[string]bool
 	// Errors are those outside the steps.
 	Errors []string
 }
@@ -35,6 +37,8 @@ type StepReport struct {
 type ItemReport struct {
 	Object                 Ref
 	Action, State, Message string
+	// Overlays are those that have edited the object's template.
+	Overlays []string
 }
 
 // Ref names an object.
@@ -46,7 +50,7 @@ func (r Ref) String() string { return r.Kind + "/" + object.Key(r.Namespace, r.N
 func refOf(r object.Ref) Ref { return Ref{r.APIVersion, r.Kind, r.Namespace, r.Name} }
 
 func reportOf(r *pass.Report) Report {
-	report := Report{Bundle: r.Bundle, Rule: r.Rule, Object: refOf(r.Object), ExcludedBy: r.ExcludedBy, Steps: stepReports(r.Steps), Errors: r.Errors}
+	report := Report{Bundle: r.Bundle, Rule: r.Rule, Object: refOf(r.Object), ExcludedBy: r.ExcludedBy, Steps: stepReports(r.Steps), Overlays: r.Overlays, Errors: r.Errors}
 	for _, ref := range r.Pruned {
 		report.Pruned = append(report.Pruned, refOf(ref))
 	}
@@ -60,7 +64,7 @@ func stepReports(steps []pass.StepReport) (reports []StepReport) {
 			State: string(s.Outcome.State), Reason: s.Outcome.Reason, Message: s.Outcome.Message, Reads: s.Reads, Steps: stepReports(s.Steps),
 		}
 		for _, r := range s.Outcome.Results {
-			report.Items = append(report.Items, ItemReport{refOf(r.Ref), string(r.Action), string(r.State), r.Message})
+			report.Items = append(report.Items, ItemReport{refOf(r.Ref), string(r.Action), string(r.State), r.Message, r.Overlays})
 		}
 		reports = append(reports, report)
 	}

@@ -105,6 +105,7 @@ func (s *Simulation) Cluster(server string) *SimulatedCluster {
 }
 
 // Load installs the bundles' CRDs, makes them the running set, and settles. Its error has those of the bundles' settings.
+// Their overlays count once they have been through rules.Combine.
 func (s *Simulation) Load(bundles ...*rules.Bundle) error {
 	for _, b := range s.bundles {
 		s.hooks.converter.Forget(b.Name)

@@ -40,6 +40,9 @@ type BundleStatus struct {
 	Failures []string `json:"failures,omitempty"`
 	Waits    []string `json:"waits,omitempty"`
 
+	// Notes say which overlays do nothing.
+	Notes []string `json:"notes,omitempty"`
+
 	// Next is set while a newer revision is held, rolling out or rolled back.
 	Next *NextRevision `json:"next,omitempty"`
 }
@@ -66,7 +69,7 @@ func statusOf(state store.State) BundleStatus {
 	status := BundleStatus{
 		Name: state.Bundle, State: state.Summary(), Revision: record.Stable, Message: state.Status.Message,
 		Failing: state.Status.Failing.Count, Failures: state.Status.Failing.Examples,
-		Waiting: state.Status.Waiting.Count, Waits: state.Status.Waiting.Examples,
+		Waiting: state.Status.Waiting.Count, Waits: state.Status.Waiting.Examples, Notes: state.Status.Notes,
 	}
 	if record.Next == "" {
 		return status

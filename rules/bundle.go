@@ -51,6 +51,7 @@ type Bundle struct {
 	Rules       []*Rule
 	Admissions  []*Admission
 	Conversions []*Conversion
+	Overlays    []*Overlay
 	Sinks       []*Sink
 	CRDs        []map[string]any
 	Rollout     Rollout
@@ -61,6 +62,11 @@ type Bundle struct {
 	// ReadsOtherClusters says that an expression reads a source with on().
 	ReadsOtherClusters bool
 
+	// Layers are the bundles whose overlays its children get, by name. They count in Revision. See Combine.
+	Layers []*Bundle
+
+	// alone is the bundle without its layers, if it has any.
+	alone    *Bundle
 	scope    *template.Scope
 	mentions template.Uses
 }

@@ -61,6 +61,20 @@ func ReadFS(fsys fs.FS, dir string) []Folder {
 	})
 }
 
+// FromFiles returns the folder that has these files, by name. Like Read, it leaves out those that are no rule files.
+func FromFiles(label string, files map[string][]byte) Folder {
+	f := Folder{Path: label, Files: maps.Clone(files)}
+	maps.DeleteFunc(f.Files, func(name string, _ []byte) bool { return isHidden(name) || !hasRuleExtension(name) })
+	return f
+}
+
+// isHidden reports whether a file is hidden, or an editor's.
+func isHidden(name string) bool { return strings.IndexAny(name, ".#~") == 0 || name == "lost+found" }
+
+func hasRuleExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
+}
+
 // listing is a folder as it was read. After an error it has the files that could be read.
 type listing struct {
 	Folder
@@ -72,7 +86,7 @@ func (l listing) isEmpty() bool { return l.Err == nil && len(l.Files) == 0 }
 // These go by the text, so that a file with a syntax error still counts.
 var (
 	bundleDocument = regexp.MustCompile(`(?m)^[^#\n]*\bkind["']?\s*:\s*["']?Bundle\b`)
-	ruleDocument   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Bundle|Library|Rule|Admission|Sink|CustomResourceDefinition)\b`)
+	ruleDocument   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Bundle|Library|Rule|Admission|Conversion|Overlay|Sink|CustomResourceDefinition)\b`)
 )
 
 func (l listing) holds(document *regexp.Regexp) bool {
@@ -154,15 +168,15 @@ func readFolder(fsys fs.FS, dir, label string) listing {
 	room := maxFolderSize
 	for _, e := range entries {
 		name := e.Name()
-		if strings.ContainsAny(name[:1], ".#~") || name == "lost+found" {
-			continue // hidden, or an editor's
+		if isHidden(name) {
+			continue
 		}
 		info, err := fs.Stat(fsys, path.Join(dir, name))
 		switch {
 		case err == nil && info.IsDir():
 			found.subfolders = append(found.subfolders, name)
 			continue
-		case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))):
+		case !hasRuleExtension(name):
 			continue
 		case err != nil:
 		case !info.Mode().IsRegular():

@@ -42,14 +42,20 @@ func (f Folder) Lint(options Options, crds []map[string]any) []Finding {
 	b := loaded.bundle
 	b.Rules = append(b.Rules, loaded.offRules...)
 	b.Admissions = append(b.Admissions, loaded.offAdmissions...)
-	l := &linter{Linter: template.NewLinter(shape.NewKinds(slices.Concat(crds, b.CRDs))), bundle: b}
+	known := slices.Concat(crds, b.CRDs)
+	for _, base := range options.Bases {
+		if len(b.OverlaysOn(base.Name)) > 0 {
+			known = append(known, base.CRDs...)
+		}
+	}
+	l := &linter{Linter: template.NewLinter(shape.NewKinds(known)), bundle: b}
 	for _, e := range loaded.errs {
 		l.add(e.Pos, SeverityError, "%v", e.Err)
 	}
 	for _, c := range slices.Concat(b.Conversions, loaded.offConversions) {
 		l.conversion(c, slices.Concat(b.CRDs, crds))
 	}
-	l.run()
+	l.run(slices.Concat(b.Overlays, loaded.offOverlays), options.Bases)
 	// What did not compile may well use the names that seem unused.
 	if len(loaded.errs) == 0 {
 		l.unusedNames()
@@ -91,7 +97,7 @@ var (
 	problemsShape = shape.ListOf(shape.Struct("a problem", map[string]*shape.Shape{"field": textShape, "message": textShape}))
 )
 
-func (l *linter) run() {
+func (l *linter) run(overlays []*Overlay, bases []*Bundle) {
 	b := l.bundle
 	l.declared = declaredParams(b.Folder)
 	l.params = &shape.Shape{Type: shape.Map, Fields: map[string]*shape.Shape{}} // the loader has checked its keys
@@ -124,6 +130,9 @@ func (l *linter) run() {
 		l.Tree(a.Warn, problemsShape)
 		l.Tree(a.Serial, boolShape)
 		l.blindSpots(a)
+	}
+	for _, o := range overlays {
+		l.overlay(o, bases)
 	}
 	l.Report(func(at Pos, message string, warning bool) {
 		if warning {

@@ -25,6 +25,8 @@ type Options struct {
 	// Bundles names the bundles that run together; see Names. Parameters under
 	// one of these names are never taken for a misspelling of another.
 	Bundles []string
+	// Bases are the bundles that Lint checks overlays against.
+	Bases []*Bundle
 	// Functions declares more CEL functions, as cel.Function does. They must be
 	// pure, since a call with constant arguments is made once, at load.
 	Functions []cel.EnvOption
@@ -48,6 +50,7 @@ type loader struct {
 	offRules       []*Rule
 	offAdmissions  []*Admission
 	offConversions []*Conversion
+	offOverlays    []*Overlay
 }
 
 // Load checks and compiles a bundle. An error in its files or parameters is an Errors.
@@ -95,6 +98,9 @@ func (f Folder) load(options Options) *loader {
 	for _, doc := range docs["Admission"] {
 		l.table(doc, l.admission)
 	}
+	for _, doc := range docs["Overlay"] {
+		l.table(doc, l.overlay)
+	}
 	for _, doc := range docs["CustomResourceDefinition"] {
 		l.bundle.CRDs = append(l.bundle.CRDs, doc.Data().(map[string]any))
 	}
@@ -107,7 +113,7 @@ func (f Folder) load(options Options) *loader {
 	return l
 }
 
-var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversion", "Sink", "CustomResourceDefinition"}
+var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversion", "Overlay", "Sink", "CustomResourceDefinition"}
 
 // parse returns the folder's documents by kind.
 func (l *loader) parse(f Folder) map[string][]*syntax.Node {

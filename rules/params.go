@@ -132,6 +132,16 @@ func (p *Params) Inherit(b *Bundle) {
 	}
 }
 
+// Over returns these values laid over others.
+func (p *Params) Over(under Params) (both Params) {
+	for _, layer := range []Params{under, *p} {
+		for bundle, values := range layer.given {
+			maps.Copy(both.of(bundle), values)
+		}
+	}
+	return both
+}
+
 // Given returns the names of a bundle's parameters that have a value here.
 func (p *Params) Given(bundle string) []string { return slices.Sorted(maps.Keys(p.given[bundle])) }
 

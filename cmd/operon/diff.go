@@ -76,7 +76,7 @@ func (o *diffOptions) bundles(ctx context.Context, options engine.PreviewOptions
 	case o.namesOld():
 		old, err = o.oldRules().Load()
 	case options.Cluster != nil:
-		old, err = o.runningOf(ctx, options, next)
+		return o.runningOf(ctx, options, next)
 	}
 	return old, next, err
 }
@@ -108,25 +108,43 @@ func (o *diffOptions) runningWithOtherParams(ctx context.Context, options engine
 	if next, err = o.rules.Reload(old); err != nil {
 		return nil, nil, err
 	}
-	isRunning := func(b *rules.Bundle) bool {
-		return slices.ContainsFunc(old, func(other *rules.Bundle) bool { return other.Name == b.Name && other.Revision == b.Revision })
-	}
-	next = slices.DeleteFunc(next, isRunning)
+	next = slices.DeleteFunc(rules.Combine(next), isAmong(old))
 	old, err = o.counterparts(old, next)
 	return old, next, err
 }
 
-// runningOf returns the running revisions of the new bundles.
-func (o *diffOptions) runningOf(ctx context.Context, options engine.PreviewOptions, next []*rules.Bundle) ([]*rules.Bundle, error) {
-	old, err := running(ctx, options)
+// isAmong returns a function that reports whether a revision is one of some.
+func isAmong(bundles []*rules.Bundle) func(*rules.Bundle) bool {
+	return func(b *rules.Bundle) bool {
+		return slices.ContainsFunc(bundles, func(other *rules.Bundle) bool { return other.Name == b.Name && other.Revision == b.Revision })
+	}
+}
+
+// besideRunning returns the named bundles with the overlays of those that run, and the running ones whose overlays they change.
+func besideRunning(named, running []*rules.Bundle) []*rules.Bundle {
+	all := slices.Clone(named)
+	for _, b := range running {
+		if i := slices.IndexFunc(named, func(other *rules.Bundle) bool { return other.Name == b.Name }); i >= 0 {
+			all[i] = named[i].WithLayers(b.Layers)
+		} else {
+			all = append(all, b)
+		}
+	}
+	all = rules.Combine(all)
+	return append(all[:len(named)], slices.DeleteFunc(all[len(named):], isAmong(running))...)
+}
+
+// runningOf returns the running revisions of the named bundles, and the new ones as they would run.
+func (o *diffOptions) runningOf(ctx context.Context, options engine.PreviewOptions, named []*rules.Bundle) (old, next []*rules.Bundle, err error) {
+	old, err = running(ctx, options)
 	if apierrors.IsForbidden(err) {
 		options.Note("you may not read the running rules, which are kept in Secrets of " + options.Namespace + ", so there is no rehearsal")
-		return nil, nil
+		return nil, named, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; or name them with --old-rules", err)
+		return nil, nil, fmt.Errorf("%w; or name them with --old-rules", err)
 	}
-	for _, b := range next {
+	for _, b := range named {
 		i := slices.IndexFunc(old, func(other *rules.Bundle) bool { return other.Name == b.Name })
 		switch {
 		case i < 0:
@@ -135,7 +153,9 @@ func (o *diffOptions) runningOf(ctx context.Context, options engine.PreviewOptio
 			noteOtherParams(options.Note, old[i], b)
 		}
 	}
-	return o.counterparts(old, next)
+	next = besideRunning(named, old)
+	old, err = o.counterparts(old, next)
+	return old, next, err
 }
 
 // counterparts returns the running bundles that have a new revision. It loads them as those were, so that both read the same in the variable operon.

@@ -41,6 +41,9 @@ func printDiffSummary(out *console.Console, report engine.DiffReport) {
 	for _, problem := range report.Problems {
 		out.Printf("  %s", problem)
 	}
+	for _, id := range report.IdleOverlays {
+		heading(out, fmt.Sprintf("The overlay %s matches no child.", id))
+	}
 	for _, f := range report.Rollouts {
 		heading(out, fmt.Sprintf("Revision %s of %s %s.", f.Revision, f.Bundle, outcomes[f.Outcome]))
 		for _, line := range verdictLines(f.Rehearsal) {

@@ -62,6 +62,7 @@ func (o *lintOptions) run(cmd *cobra.Command, dirs []string) error {
 	}
 	folders := o.rules.Folders()
 	options.Bundles = rules.Names(folders)
+	options.Bases = bases(folders, options)
 	suite := ci.Suite{Name: "lint"}
 	var all []rules.Finding
 	for _, folder := range folders {
@@ -84,6 +85,19 @@ func (o *lintOptions) run(cmd *cobra.Command, dirs []string) error {
 		return errReported
 	}
 	return nil
+}
+
+// bases loads the bundles that others have overlays for. One that does not load gets its own findings.
+func bases(folders []rules.Folder, options rules.Options) (loaded []*rules.Bundle) {
+	if !slices.ContainsFunc(folders, rules.Folder.HasOverlays) {
+		return nil
+	}
+	for _, folder := range folders {
+		if b, err := folder.Load(options); err == nil {
+			loaded = append(loaded, b)
+		}
+	}
+	return loaded
 }
 
 func (o *lintOptions) readCRDs(cmd *cobra.Command) ([]map[string]any, error) {

@@ -37,7 +37,7 @@ func manifestsCommand() *cobra.Command {
 bundle and one for the parameters, and one Deployment. It needs no cluster.
 Each bundle's revision, and notes on its RBAC, go to standard error.`,
 		Example: `  operon manifests --rules rules/bundles --image example.com/operon:v1 | kubectl apply --server-side -f -
-  operon manifests --rules ./my-bundle --slot 1 | kubectl apply --server-side -f -
+  operon manifests --rules ./my-bundle --add | kubectl apply --server-side -f -
   operon manifests --rules ./my-bundle -o helm-values > my-bundle.yaml`,
 		Args: cobra.NoArgs,
 		RunE: o.run,
@@ -55,12 +55,14 @@ Each bundle's revision, and notes on its RBAC, go to standard error.`,
 	flags.StringVar(&o.install.CertSecret, "cert-secret", "", "a Secret with tls.crt, tls.key and ca.crt for the webhook; without it operon makes its own")
 	flags.StringVar(&o.install.Rollout, "rollout", "", "how a changed bundle takes effect: guarded (the default) or immediate")
 	flags.DurationVar(&o.install.RolloutDeadline, "rollout-deadline", 0, "how long a wave of a guarded rollout may take (default 10m)")
-	flags.IntVar(&o.install.Slot, "slot", 0, fmt.Sprintf("add the bundles to a running operon, in the slots from this one (1 to %d) on", manifests.Slots))
+	flags.BoolVar(&o.install.Add, "add", false, "print only what adds the bundles, with their parameters, to a running operon")
+	flags.IntVar(&o.install.Slot, "slot", 0, fmt.Sprintf("like --add, but into the mounted slots from this one (1 to %d) on, and without parameters", manifests.Slots))
 	flags.StringArrayVar(&o.crds, "crds", nil, "a file or folder with the CRDs of other kinds that the rules use, or - for standard input; may be repeated")
 	flags.StringSliceVar(&o.only, "only", nil, "print only these parts: "+strings.Join(partNames(), ", "))
 	flags.StringSliceVar(&o.skip, "skip", nil, "leave these parts out, such as crds where another operator has installed them")
 	o.format = console.FormatFlag(flags, "yaml", helmValues)
 	cmd.MarkFlagsMutuallyExclusive("only", "skip")
+	cmd.MarkFlagsMutuallyExclusive("add", "slot")
 	return cmd
 }
 
@@ -93,7 +95,7 @@ func (o *manifestsOptions) objects(flags *pflag.FlagSet) (text []byte, notes []s
 	if err != nil {
 		return nil, nil, err
 	}
-	hasDeployment := o.install.Slot == 0 && slices.Contains(parts, manifests.Controller)
+	hasDeployment := o.install.IsWhole() && slices.Contains(parts, manifests.Controller)
 	if hasDeployment && !flags.Changed("image") {
 		notes = append(notes, fmt.Sprintf("the nodes must have the image %s; name one in a registry with --image", o.install.Image))
 	}
@@ -102,7 +104,7 @@ func (o *manifestsOptions) objects(flags *pflag.FlagSet) (text []byte, notes []s
 }
 
 func (o *manifestsOptions) values(flags *pflag.FlagSet) (text []byte, notes []string, err error) {
-	for _, name := range []string{"image", "replicas", "memory", "cert-secret", "rollout", "rollout-deadline", "slot", "only", "skip"} {
+	for _, name := range []string{"image", "replicas", "memory", "cert-secret", "rollout", "rollout-deadline", "add", "slot", "only", "skip"} {
 		if flags.Changed(name) {
 			return nil, nil, fmt.Errorf("-o %s prints only bundles and their parameters; leave out --%s, and see the chart's values.yaml", helmValues, name)
 		}
@@ -139,7 +141,7 @@ func (o *manifestsOptions) load(cmd *cobra.Command) error {
 
 // printsParams reports whether the output replaces the installation's parameters.
 func (o *manifestsOptions) printsParams() bool {
-	return o.install.Slot == 0 && o.format.String() != helmValues && o.wants(manifests.Config)
+	return o.install.IsWhole() && o.format.String() != helmValues && o.wants(manifests.Config)
 }
 
 func (o *manifestsOptions) wants(part manifests.Part) bool {

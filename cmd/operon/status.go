@@ -133,6 +133,7 @@ func details(b engine.BundleStatus) (lines []string) {
 	if b.Message != "" {
 		lines = append(lines, b.Message)
 	}
+	lines = append(lines, b.Notes...)
 	if b.Next != nil {
 		lines = append(lines, nextDetails(b.Name, b.Next)...)
 	}

@@ -24,6 +24,7 @@ type bundle struct {
 	log           *zap.Logger
 	pendingWrites *admit.Pending
 	limits        *limits
+	overlays      overlayTally
 	demands       demands
 
 	assigned atomic.Pointer[Assignment]

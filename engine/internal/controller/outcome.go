@@ -85,6 +85,8 @@ func (r *runner) eachOutcome(visit func(task, *outcome)) {
 // Summary is how a bundle's objects fare. One that fails does not count as waiting too.
 type Summary struct {
 	Failing, Waiting rollout.Findings
+	// Unpicked are the overlays that have seen children, and picked none.
+	Unpicked []string
 	// Err says why the bundle does not run as it was assigned.
 	Err error
 }
@@ -97,6 +99,9 @@ func (c *Controller) Summary(name string) (s Summary) {
 	}
 	if tried := b.tried.Load(); tried != nil {
 		s.Err = tried.err
+	}
+	if active := b.active.Load(); active != nil {
+		s.Unpicked = b.overlays.unpicked(active.stable.Bundle.Revision)
 	}
 	failing := map[task]string{}
 	waiting := map[task]string{}

@@ -17,6 +17,7 @@ import (
 	"github.com/operon-dev/operon/engine/internal/queue"
 	"github.com/operon-dev/operon/engine/internal/rehearsal"
 	"github.com/operon-dev/operon/engine/internal/revision"
+	"github.com/operon-dev/operon/rules"
 )
 
 // visit is one run of an object's task: one pass, or for a rule with operations one for each event.
@@ -139,6 +140,7 @@ func (v *visit) converge() (keep bool) {
 		return true
 	}
 	in.Elsewhere = v.elsewhere(in)
+	in.StepOf = v.runner.bundle.otherStepOf
 	seen := v.state.streak.listen(in.Reads)
 	report := v.run(in, pass.Converge)
 	v.retry = report.Retry
@@ -159,6 +161,11 @@ func (v *visit) elsewhere(in pass.Input) func(decide.Child) decide.Interest {
 		}
 		return ask(c)
 	}
+}
+
+// otherStepOf returns the step of another bundle that has made a claim, or nil.
+func (b *bundle) otherStepOf(claim object.Claim) *rules.Step {
+	return revision.StepOf(b.controller.OtherRevisions(b.name), claim)
 }
 
 // openGate returns the gate of a pass.
@@ -210,6 +217,9 @@ func (v *visit) run(in pass.Input, kind func(pass.Input) *pass.Report) *pass.Rep
 	r.meters.observe(report, time.Since(began))
 	if report.Shut == nil {
 		r.setOutcome(v.state, v.outcomeOf(in, report))
+	}
+	if len(report.Overlays) > 0 && v.rule.Revision == v.active.stable && r.bundle.overlays.add(v.active.stable.Bundle.Revision, report.Overlays) {
+		r.bundle.config.Changed(r.bundle.name)
 	}
 	for _, e := range report.Events {
 		v.tell(in, e)

@@ -1,6 +1,7 @@
 package director
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,6 +74,8 @@ type view struct {
 	// summary is one of store.States, or "" if the bundle has no state.
 	summary string
 	err     error
+	// isReleased says that neither the cluster nor the files know of the bundle.
+	isReleased bool
 }
 
 func newBundle(d *Director, name string) *bundle {
@@ -87,7 +90,7 @@ func (b *bundle) wake() { b.config.Controller.Wake(b) }
 func (b *bundle) setFiles(files *Files, now time.Time, isFirst bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if last := b.news.files; last != nil && *last == *files {
+	if last := b.news.files; last != nil && last.same(files) {
 		return
 	}
 	b.news = news{files: files, filesAt: now, isFirst: isFirst, stateVersion: b.news.stateVersion}
@@ -153,6 +156,8 @@ type review struct {
 	config        *Config
 	news          news
 	now, wakeAt   time.Time
+	// files is the revision that the files give, or nil.
+	files *rules.Bundle
 }
 
 func (r *review) wakeBy(t time.Time) {
@@ -192,8 +197,8 @@ func (r *review) run() (err error) {
 	if err := r.readState(isLeading); err != nil {
 		return err
 	}
-	if files := r.news.files; files != nil && files.Bundle != nil && b.revisions[files.Bundle.Revision] == nil {
-		b.revisions[files.Bundle.Revision] = files.Bundle
+	if err := r.readFiles(isLeading); err != nil {
+		return err
 	}
 	switch {
 	case b.state == nil && r.news.files == nil:
@@ -203,6 +208,24 @@ func (r *review) run() (err error) {
 		return r.lead()
 	}
 	return r.follow()
+}
+
+// readFiles works out which revision the files give.
+func (r *review) readFiles(isLeading bool) (err error) {
+	if r.news.files == nil || r.news.files.Bundle == nil {
+		return nil
+	}
+	files := r.news.files.Bundle
+	revisions := r.bundle.revisions
+	revisions[files.Revision] = cmp.Or(revisions[files.Revision], files) // it may be the stored one, which then need not be read
+	if isLeading {
+		if files, err = r.withKeptLayers(files); err != nil {
+			return err
+		}
+	}
+	r.files = cmp.Or(revisions[files.Revision], files)
+	revisions[files.Revision] = r.files
+	return nil
 }
 
 // readState reads the state from the server, unless the one in memory is known to be current.
@@ -264,8 +287,8 @@ func (r *review) follow() error {
 	}
 	// No leader keeps a revision that this replica can load, and it may be waiting for this one to get ready.
 	// Files that come later wait for the leader, so that no webhook is registered which others cannot answer.
-	if files := r.news.files; files != nil && files.Bundle != nil && r.news.isFirst && b.assignment == nil {
-		return r.assign(rollout.Committed(files.Bundle.Revision), false, false)
+	if r.files != nil && r.news.isFirst && b.assignment == nil {
+		return r.assign(rollout.Committed(r.files.Revision), false, false)
 	}
 	return nil
 }
@@ -310,8 +333,8 @@ func (r *review) assign(record rollout.Record, runsRules, paused bool) (err erro
 
 // filesRevision returns the revision that the files give, or "".
 func (r *review) filesRevision() string {
-	if files := r.news.files; files != nil && files.Bundle != nil {
-		return files.Bundle.Revision
+	if r.files != nil {
+		return r.files.Revision
 	}
 	return ""
 }
@@ -319,7 +342,7 @@ func (r *review) filesRevision() string {
 // publish shows how the review ended.
 func (r *review) publish(err error) {
 	b := r.bundle
-	v := &view{err: err}
+	v := &view{err: err, isReleased: err == nil && b.state == nil && r.news.files == nil}
 	if b.state != nil {
 		v.summary = b.state.Summary()
 	}
@@ -327,6 +350,9 @@ func (r *review) publish(err error) {
 		v.err = files.Err
 	}
 	last := b.view.Swap(v)
+	if v.isReleased && (last == nil || !last.isReleased) {
+		b.director.wakeAll() // its overlays go now
+	}
 	if err == nil || (last != nil && last.err != nil && last.err.Error() == err.Error()) {
 		return
 	}

@@ -49,6 +49,13 @@ type Files struct {
 	Err        error
 }
 
+func (f *Files) same(other *Files) bool {
+	if f.Bundle != nil && other.Bundle != nil {
+		return f.Path == other.Path && f.Bundle.Revision == other.Bundle.Revision
+	}
+	return *f == *other
+}
+
 // Director directs any number of bundles.
 type Director struct {
 	config    Config
@@ -118,7 +125,7 @@ func (d *Director) SetFiles(all []Files) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	now := d.config.Clock.Now()
-	for _, files := range all {
+	for _, files := range combine(all) {
 		d.bundleLocked(files.Name).setFiles(&files, now, !d.hasFiles)
 	}
 	for name, b := range d.bundles {
@@ -126,18 +133,14 @@ func (d *Director) SetFiles(all []Files) {
 			b.loseFiles(all, now)
 		}
 	}
-	if !d.hasFiles {
-		d.hasFiles = true
-		d.wakeAllLocked()
-	}
+	d.hasFiles = true
+	d.wakeAllLocked() // one bundle's files can decide about another's layers
 }
 
 // Lead lets the director decide, and the rules run.
 func (d *Director) Lead() {
 	d.leading.Store(true)
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.wakeAllLocked()
+	d.wakeAll()
 }
 
 // Changed says that a bundle's objects fare differently. It does not block.
@@ -166,6 +169,10 @@ func (d *Director) noticeApprovals(e watch.Event) {
 		return
 	}
 	d.approvals.Store(e.Object)
+	d.wakeAll()
+}
+
+func (d *Director) wakeAll() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.wakeAllLocked()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -177,7 +178,8 @@ func (r *review) count(status *store.Status) {
 	if summary.Err != nil && status.Message == "" {
 		status.Message = shorten(summary.Err)
 	}
-	if reflect.DeepEqual(summary.Failing, status.Failing) && reflect.DeepEqual(summary.Waiting, status.Waiting) {
+	notes := r.idleOverlays(summary.Unpicked)
+	if reflect.DeepEqual(summary.Failing, status.Failing) && reflect.DeepEqual(summary.Waiting, status.Waiting) && slices.Equal(notes, status.Notes) {
 		return
 	}
 	period := countPeriod
@@ -191,6 +193,7 @@ func (r *review) count(status *store.Status) {
 	b.leader.countedAt = r.now
 	status.Failing = summary.Failing
 	status.Waiting = summary.Waiting
+	status.Notes = notes
 }
 
 // save stores a state, after the revisions that it names.

@@ -131,7 +131,7 @@ func (p *pass) isFormerChild(t cluster.Target) bool {
 
 // render evaluates an item again, now that its live object is known. It gives nil if the item then names nothing.
 func render(item plan.Item, t cluster.Target, live *object.Object) (map[string]any, error) {
-	bodies, err := item.Objects(live.Data())
+	bodies, err := item.Templates(live.Data())
 	for _, body := range bodies {
 		ref := object.RefOf(body, t.Cluster)
 		sameNamespace := ref.Namespace == t.Namespace || ref.Namespace == "" || t.Namespace == ""
@@ -160,7 +160,7 @@ func (p *pass) childrenExist(s *rules.Step) bool {
 }
 
 func (p *pass) itemExists(s *rules.Step, item plan.Item) bool {
-	bodies, err := item.Objects(nil)
+	bodies, err := item.Templates(nil)
 	if err != nil {
 		return false
 	}

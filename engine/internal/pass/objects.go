@@ -24,7 +24,7 @@ var nothing = decide.Result{Action: decide.Unchanged}
 
 // actOnObjects runs apply, patch, mark or delete for the objects of one item.
 func (p *pass) actOnObjects(w *work) (results []plan.Result) {
-	bodies, err := w.item.Objects(nil)
+	bodies, err := w.item.Templates(nil)
 	if err != nil {
 		return p.only(err)
 	}
@@ -39,6 +39,9 @@ func (p *pass) actOnObjects(w *work) (results []plan.Result) {
 			written, err = p.change(w, t, body)
 		}
 		result := plan.Result{Verdict: p.judge(err), Ref: t.Ref, Action: plan.Action(written.Action)}
+		if w.step.Verb == rules.Apply {
+			result.Overlays = p.eval.Overlays.Of(t.Ref)
+		}
 		if written.Object != nil {
 			result.Object = written.Object.Object
 		}
@@ -85,7 +88,7 @@ func (p *pass) change(w *work, t cluster.Target, given map[string]any) (decide.R
 		if err != nil {
 			return nothing, err
 		}
-		return p.submitFor(w, p.parent.Patch(w.step.Name, t, live, after))
+		return p.submitChange(w, p.parent.Patch(w.step.Name, t, live, after))
 	case rules.Mark:
 		return p.mark(w, t, live)
 	}
@@ -125,7 +128,7 @@ func (p *pass) mark(w *work, t cluster.Target, live *object.Object) (decide.Resu
 	if err != nil {
 		return nothing, err
 	}
-	return p.submitFor(w, p.parent.Mark(w.step, t, live, fields))
+	return p.submitChange(w, p.parent.Mark(w.step, t, live, fields))
 }
 
 func (p *pass) delete(w *work, t cluster.Target, live *object.Object) (decide.Result, error) {

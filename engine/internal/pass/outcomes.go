@@ -1,6 +1,8 @@
 package pass
 
 import (
+	"slices"
+
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/rules"
@@ -37,7 +39,9 @@ func (p *pass) inputOf(s *rules.Step) string {
 func (p *pass) saveOutcome(s *rules.Step, o *plan.Outcome) {
 	delete(p.memory.outcomes, s.Name)
 	settled := settledStep{revision: p.parent.Lineage.Bundle.Revision, input: p.inputOf(s)}
-	if settled.input == "" || o.State != plan.Done {
+	// An overlay may read anything.
+	isOverlaid := slices.ContainsFunc(p.parent.Lineage.Bundle.Overlaid(), func(o *rules.Overlay) bool { return s.Applies(o.Kind) })
+	if settled.input == "" || o.State != plan.Done || isOverlaid {
 		return
 	}
 	for _, r := range o.Results {

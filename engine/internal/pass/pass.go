@@ -55,6 +55,8 @@ type Input struct {
 	Orphaned types.UID
 	// Elsewhere, if set, says whether another rule wants a child for the same object.
 	Elsewhere func(decide.Child) decide.Interest
+	// StepOf, if set, returns the step of another running bundle that has made a claim, or nil.
+	StepOf func(object.Claim) *rules.Step
 	// HoldFinalizersUntil keeps the finalizers that the rule no longer needs on, in case the revision was caught half written.
 	HoldFinalizersUntil time.Time
 
@@ -345,6 +347,9 @@ func (p *pass) end() *Report {
 func (p *pass) endUntold() *Report {
 	p.memory.writes.EndPass(p.reads.Now())
 	p.report.Self = p.parent.Object
+	if p.eval != nil {
+		p.report.Overlays = p.eval.Overlays.Picked
+	}
 	if p.in.Rehearsing {
 		p.report.Guessed = p.guessed
 		p.report.Redact = p.eval.Redact

@@ -22,6 +22,8 @@ type Report struct {
 	Steps  []StepReport
 	Writes []Write
 	Pruned []object.Ref
+	// Overlays has the ID of each overlay that a child was put to, and whether it picked any.
+	Overlays map[string]bool
 	// Errors are those outside the steps. Failures are those and the steps'.
 	Errors   []string
 	Failures []Failure

@@ -46,12 +46,14 @@ type Evaluation struct {
 	Secrets
 	// Children supplies steps.NAME.children.
 	Children func(*rules.Step) ([]any, error)
+	Overlays OverlayUse
 
 	bundle    *rules.Bundle
 	world     World
 	subject   *rules.Subject
 	rule      *rules.Rule
 	frame     *rules.Frame
+	layers    []*rules.Frame // one for each of the bundle's, or nil until it is needed
 	self      map[string]any
 	variables map[string]any
 	outcomes  map[string]*Outcome
@@ -75,6 +77,10 @@ func ForRule(bundle *rules.Bundle, world World, rule *rules.Rule, self map[strin
 	e := New(bundle, world, &rule.Subject, self)
 	e.rule = rule
 	e.outcomes = map[string]*Outcome{}
+	if len(bundle.Layers) > 0 {
+		e.layers = make([]*rules.Frame, len(bundle.Layers))
+		e.Overlays = OverlayUse{Picked: map[string]bool{}, Changed: map[object.Ref][]string{}}
+	}
 	return e
 }
 

@@ -28,12 +28,7 @@ func (h host) Variable(name string) (any, error) {
 	case "steps":
 		return lazyMap(h.e.stepNames, h.e.step), nil
 	case "sources":
-		return lazyMap(h.sourceNames, func(name string) ref.Val {
-			if s, err := h.Source(name); err == nil {
-				return s
-			}
-			return nil
-		}), nil
+		return h.sourcesOf(h.e.bundle), nil
 	}
 	if value, ok := h.e.variables[name]; ok {
 		return value, nil
@@ -41,15 +36,25 @@ func (h host) Variable(name string) (any, error) {
 	return nil, fmt.Errorf("%s has no value here", name)
 }
 
-func (h host) sourceNames() (names []string) {
-	for _, s := range h.e.bundle.Sources {
-		names = append(names, s.Name)
+func (h host) Source(name string) (rules.SourceValue, error) { return h.sourceOf(h.e.bundle, name) }
+
+func (h host) sourcesOf(b *rules.Bundle) ref.Val {
+	names := func() (names []string) {
+		for _, s := range b.Sources {
+			names = append(names, s.Name)
+		}
+		return names
 	}
-	return names
+	return lazyMap(names, func(name string) ref.Val {
+		if s, err := h.sourceOf(b, name); err == nil {
+			return s
+		}
+		return nil
+	})
 }
 
-func (h host) Source(name string) (rules.SourceValue, error) {
-	for _, s := range h.e.bundle.Sources {
+func (h host) sourceOf(b *rules.Bundle, name string) (rules.SourceValue, error) {
+	for _, s := range b.Sources {
 		if s.Name == name {
 			return newSource(h.e, s, object.Cluster{}), nil
 		}

@@ -58,6 +58,8 @@ type Result struct {
 	Each   map[string]any
 	// Object is the object as the server has it, or a call's reply; nil if there is none.
 	Object any
+	// Overlays are those that have edited the object's template.
+	Overlays []string
 }
 
 // Outcome is how a step ended.

@@ -96,6 +96,7 @@ func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, se
 	}
 	in.InRollout = assess
 	in.Elsewhere = Elsewhere(rule, r.options.Others, key, reads)
+	in.StepOf = func(claim object.Claim) *rules.Step { return revision.StepOf(r.options.Others, claim) }
 
 	var report *pass.Report
 	if rule.Observes() {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/operon-dev/operon/engine/internal/ledger"
+	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/engine/internal/world"
@@ -55,13 +56,16 @@ type Revision struct {
 func Prepare(ctx context.Context, o Options) (*Revision, error) {
 	binding := o.World.Bind(o.Bundle)
 	r := &Revision{Bundle: o.Bundle, Binding: binding, Reads: binding.Reads(ctx, o.Reader, nil, o.Now), Ledger: o.Ledger}
-	r.bindSources()
+	r.Settings = r.bindSources(o.Bundle)
 	var err error
 	if r.On, err = r.Settings.Holds(o.Bundle.When); err != nil {
 		return r, errors.New(r.Settings.Message(err))
 	}
 	if !o.WithRules {
 		return r, nil
+	}
+	for _, layer := range o.Bundle.Layers {
+		r.bindSources(layer)
 	}
 	var running []*rules.Rule
 	for _, spec := range o.Bundle.Rules {
@@ -79,25 +83,29 @@ func Prepare(ctx context.Context, o Options) (*Revision, error) {
 // Release gives the revision's caches back.
 func (r *Revision) Release() { r.Binding.Release() }
 
-func (r *Revision) bindSources() {
-	for _, s := range r.Bundle.Sources {
+// bindSources binds the sources of the bundle or of one of its layers, and returns the evaluation of that one's settings.
+func (r *Revision) bindSources(of *rules.Bundle) *plan.Evaluation {
+	for _, s := range of.Sources {
 		if s.When == nil {
 			r.Binding.AddSource(s, true, nil)
 		}
 	}
-	r.Settings = plan.New(r.Bundle, r.Reads, nil, nil)
-	for _, s := range r.Bundle.Sources {
+	settings := plan.New(of, r.Reads, nil, nil)
+	for _, s := range of.Sources {
 		if s.When != nil {
-			on, err := r.Settings.Holds(s.When)
-			r.NoteProblem("source "+s.Name, err)
+			on, err := settings.Holds(s.When)
+			r.noteProblem(settings, "source "+s.Name, err)
 			r.Binding.AddSource(s, on, err)
 		}
 	}
+	return settings
 }
 
 // NoteProblem adds the error of a setting to Problems. One that only waits for a cache or an API is no fault.
-func (r *Revision) NoteProblem(of string, err error) {
-	if v := r.Settings.Judge(err); v.State == plan.Failed {
+func (r *Revision) NoteProblem(of string, err error) { r.noteProblem(r.Settings, of, err) }
+
+func (r *Revision) noteProblem(in *plan.Evaluation, of string, err error) {
+	if v := in.Judge(err); v.State == plan.Failed {
 		r.Problems = append(r.Problems, fmt.Errorf("%s: %s", of, v.Message))
 	}
 }
@@ -109,6 +117,21 @@ func (r *Revision) Rule(name string) *Rule {
 	}
 	if i := slices.IndexFunc(r.Rules, func(rule *Rule) bool { return rule.Spec.Name == name }); i >= 0 {
 		return r.Rules[i]
+	}
+	return nil
+}
+
+// StepOf returns the step, in any of some revisions, that has made a claim, or nil.
+func StepOf(revisions []*Revision, claim object.Claim) *rules.Step {
+	for _, r := range revisions {
+		for _, rule := range r.Rules {
+			if rule.Pass.Lineage.ID != claim.Rule {
+				continue
+			}
+			if i := slices.IndexFunc(rule.Spec.AllSteps, func(s *rules.Step) bool { return s.Name == claim.Step }); i >= 0 {
+				return rule.Spec.AllSteps[i]
+			}
+		}
 	}
 	return nil
 }

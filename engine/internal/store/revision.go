@@ -37,6 +37,9 @@ type storedRevision struct {
 	Encoded map[string][]byte `json:"encoded,omitempty"`
 	// Params are in the form of a parameters file, defaults included.
 	Params json.RawMessage `json:"params"`
+	// Hash is its revision without layers, and Layers are the bundles whose overlays it runs with.
+	Hash   string           `json:"hash"`
+	Layers []storedRevision `json:"layers,omitempty"`
 }
 
 // ErrLost says that a revision is not stored, or no longer loads.
@@ -67,21 +70,9 @@ func (s Store) SaveRevision(ctx context.Context, b *rules.Bundle) error {
 }
 
 func pack(b *rules.Bundle) ([]byte, error) {
-	byBundle := map[string]any{}
-	if len(b.Params) > 0 {
-		byBundle[b.Name] = b.Params
-	}
-	params, err := object.Encode(byBundle)
+	stored, err := storedOf(b)
 	if err != nil {
 		return nil, err
-	}
-	stored := storedRevision{Path: b.Folder.Path, Files: map[string]string{}, Encoded: map[string][]byte{}, Params: params}
-	for name, data := range b.Folder.Files {
-		if utf8.Valid(data) {
-			stored.Files[name] = string(data)
-		} else {
-			stored.Encoded[name] = data
-		}
 	}
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
@@ -90,6 +81,33 @@ func pack(b *rules.Bundle) ([]byte, error) {
 	}
 	err = packer.Close()
 	return packed.Bytes(), err
+}
+
+func storedOf(b *rules.Bundle) (storedRevision, error) {
+	byBundle := map[string]any{}
+	if len(b.Params) > 0 {
+		byBundle[b.Name] = b.Params
+	}
+	params, err := object.Encode(byBundle)
+	if err != nil {
+		return storedRevision{}, err
+	}
+	stored := storedRevision{Path: b.Folder.Path, Files: map[string]string{}, Encoded: map[string][]byte{}, Params: params, Hash: b.Alone().Revision}
+	for name, data := range b.Folder.Files {
+		if utf8.Valid(data) {
+			stored.Files[name] = string(data)
+		} else {
+			stored.Encoded[name] = data
+		}
+	}
+	for _, layer := range b.Layers {
+		storedLayer, err := storedOf(layer)
+		if err != nil {
+			return storedRevision{}, err
+		}
+		stored.Layers = append(stored.Layers, storedLayer)
+	}
+	return stored, nil
 }
 
 // LoadRevision loads a stored revision with these constants. The error wraps ErrLost if trying again is no use.
@@ -123,6 +141,10 @@ func unpack(encoded string, options rules.Options) (*rules.Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
+	return stored.load(options)
+}
+
+func (stored storedRevision) load(options rules.Options) (*rules.Bundle, error) {
 	folder := rules.Folder{Path: stored.Path, Files: map[string][]byte{}}
 	maps.Copy(folder.Files, stored.Encoded)
 	for name, data := range stored.Files {
@@ -132,7 +154,20 @@ func unpack(encoded string, options rules.Options) (*rules.Bundle, error) {
 	if err := options.Params.Parse("the stored parameters", stored.Params); err != nil {
 		return nil, err
 	}
-	return folder.Load(options)
+	b, err := folder.Load(options)
+	if err != nil {
+		return nil, err
+	}
+	b.Revision = stored.Hash
+	var layers []*rules.Bundle
+	for _, storedLayer := range stored.Layers {
+		layer, err := storedLayer.load(options)
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, layer)
+	}
+	return b.WithLayers(layers), nil
 }
 
 // KeepRevisions deletes a bundle's stored revisions but for some.

@@ -55,6 +55,8 @@ type Status struct {
 	// Failing and Waiting are the objects in those states.
 	Failing rollout.Findings `json:"failing,omitzero"`
 	Waiting rollout.Findings `json:"waiting,omitzero"`
+	// Notes say which overlays do nothing.
+	Notes []string `json:"notes,omitempty"`
 	// Awaited is something that the wave under way waits for.
 	Awaited string `json:"awaited,omitempty"`
 }

@@ -45,8 +45,11 @@ func (s *Scope) Start(host Host) *Frame {
 }
 
 // Again begins the evaluation anew with another Host. The two count against the same limits.
-func (f *Frame) Again(host Host) *Frame {
-	return f.scope.Enter(&Frame{run: &run{host: host, meter: f.run.meter}})
+func (f *Frame) Again(host Host) *Frame { return Beside(f, f.scope, host) }
+
+// Beside begins an evaluation in s, with another Host, that counts against the limits of f.
+func Beside(f *Frame, s *Scope, host Host) *Frame {
+	return s.Enter(&Frame{run: &run{host: host, meter: f.run.meter}})
 }
 
 // Share makes the evaluation take its memory from a budget, until Close. ctx ends its waits.

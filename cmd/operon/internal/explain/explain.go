@@ -14,7 +14,7 @@ import (
 
 // Node is one line of an explanation.
 type Node struct {
-	// Type is object, rule, admission, step, item, read, event or error.
+	// Type is object, rule, admission, step, item, overlay, read, event or error.
 	Type     string `json:"type"`
 	Name     string `json:"name,omitempty"`
 	State    string `json:"state,omitempty"`
@@ -155,6 +155,9 @@ func (f facts) step(s engine.StepReport) Node {
 		if child.Message == s.Message {
 			child.Message = ""
 		}
+		for _, id := range item.Overlays {
+			child.add(Node{Type: "overlay", Name: id})
+		}
 		if child.Name != "" || child.Message != "" {
 			n.add(child)
 		}
@@ -187,7 +190,7 @@ func (n Node) print(out *console.Console, lead, indent string) {
 		text = out.Paint(console.Bold, text)
 	case "read":
 		text = out.Paint(console.Faint, "read "+text)
-	case "rule", "admission", "event", "error":
+	case "rule", "admission", "overlay", "event", "error":
 		text = strings.TrimSpace(n.Type + " " + text)
 	}
 	style, known := styles[n.State]

@@ -59,7 +59,7 @@ func (r Rules) Load() ([]*rules.Bundle, error) {
 	return r.LoadFrom(r.Folders(), options)
 }
 
-// Reload loads the files of bundles again, with these parameters laid over theirs.
+// Reload loads the files of bundles again, with these parameters laid over theirs. Each keeps the layers that it has.
 func (r Rules) Reload(bundles []*rules.Bundle) ([]*rules.Bundle, error) {
 	options, err := r.Options()
 	if err != nil {
@@ -70,7 +70,11 @@ func (r Rules) Reload(bundles []*rules.Bundle) ([]*rules.Bundle, error) {
 		folders = append(folders, b.Folder)
 		options.Params.Inherit(b)
 	}
-	return r.LoadFrom(folders, options)
+	reloaded, err := r.LoadFrom(folders, options)
+	for i, b := range reloaded {
+		reloaded[i] = b.WithLayers(bundles[i].Layers)
+	}
+	return reloaded, err
 }
 
 // LoadFrom is Load for folders and options that have been read already. A file of parameters
@@ -113,5 +117,5 @@ func loadTogether(folders []rules.Folder, options rules.Options) ([]*rules.Bundl
 		paths[b.Name] = folder.Path
 		bundles = append(bundles, b)
 	}
-	return bundles, errors.Join(errs...)
+	return rules.Combine(bundles), errors.Join(errs...)
 }

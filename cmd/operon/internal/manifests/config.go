@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
+	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -31,6 +32,12 @@ func (in Install) config() ([]runtime.Object, error) {
 	var objects []runtime.Object
 	var errs []error
 	for i, b := range in.Bundles {
+		if in.Add {
+			added, err := in.added(b)
+			objects = append(objects, added...)
+			errs = append(errs, err)
+			continue
+		}
 		name := in.bundleName(b)
 		if in.Slot > 0 {
 			name = in.slotName(in.Slot + i)
@@ -39,12 +46,33 @@ func (in Install) config() ([]runtime.Object, error) {
 		objects = append(objects, configMap)
 		errs = append(errs, err)
 	}
-	if in.Slot == 0 {
+	if in.IsWhole() {
 		params, err := in.params()
 		objects = append(objects, params...)
 		errs = append(errs, err)
 	}
 	return objects, errors.Join(errs...)
+}
+
+// added returns a bundle as the ConfigMap that a running operon finds by its label. The Secret of
+// any secret parameters comes first, so that the bundle does not start without them.
+func (in Install) added(b *rules.Bundle) (objects []runtime.Object, err error) {
+	configMap, err := in.bundle(in.Name+"-bundle-"+b.Name, b.Folder)
+	if err != nil {
+		return nil, err
+	}
+	configMap.Labels[engine.BundleLabel] = b.Name
+	plain, secret := in.givenParams()
+	if len(b.SecretParams) > 0 {
+		text, err := secret.encodeOnly(b.Name)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, &corev1.Secret{ObjectMeta: configMap.ObjectMeta, Data: map[string][]byte{engine.ParamsKey: text}})
+	}
+	text, err := plain.encodeOnly(b.Name)
+	configMap.Data[engine.ParamsKey] = string(text)
+	return append(objects, configMap), err
 }
 
 // bundle holds a folder's files byte for byte, so that an error's line and column are those of the source.
@@ -82,6 +110,15 @@ func (p paramValues) set(bundle, name string, value any) {
 		p[bundle] = map[string]any{}
 	}
 	p[bundle][name] = value
+}
+
+// encodeOnly returns a parameters file with the values of one bundle.
+func (p paramValues) encodeOnly(bundle string) ([]byte, error) {
+	only := paramValues{}
+	if len(p[bundle]) > 0 {
+		only[bundle] = p[bundle]
+	}
+	return yaml.Marshal(only)
 }
 
 // givenParams leaves out the values that were not given, so that those follow their bundle's defaults.

@@ -59,7 +59,12 @@ type Install struct {
 	RolloutDeadline time.Duration
 	// Slot, unless it is 0, adds the bundles to a running installation, in the slots from this one on.
 	Slot int
+	// Add adds the bundles to a running installation, each as a labelled ConfigMap with its parameters.
+	Add bool
 }
+
+// IsWhole reports whether the objects are those of a whole installation, rather than of bundles for a running one.
+func (in Install) IsWhole() bool { return in.Slot == 0 && !in.Add }
 
 // Build returns the objects of these parts, and notes for whoever reviews them.
 func (in Install) Build(parts []Part) (objects []runtime.Object, notes []string, err error) {
@@ -74,7 +79,7 @@ func (in Install) Build(parts []Part) (objects []runtime.Object, notes []string,
 		return nil, nil, err
 	}
 	objectsOf := map[Part][]runtime.Object{CRDs: crds, RBAC: roles, Config: config}
-	if in.Slot == 0 {
+	if in.IsWhole() {
 		objectsOf[Namespace] = []runtime.Object{in.namespace()}
 		objectsOf[Controller] = in.controller()
 	}
@@ -120,9 +125,15 @@ func (in Install) check() error {
 	require(in.Memory.Cmp(memoryRequest) >= 0, "--memory must be at least %s", &memoryRequest)
 	require(slices.Contains([]string{"", "guarded", "immediate"}, in.Rollout), "--rollout %q: choose guarded or immediate", in.Rollout)
 	require(in.RolloutDeadline >= 0, "--rollout-deadline cannot be negative")
+	if !in.IsWhole() {
+		flag := "--slot"
+		if in.Add {
+			flag = "--add"
+		}
+		require(in.Rollout == "" && in.RolloutDeadline == 0, "--rollout and --rollout-deadline are the Deployment's, which %s does not print", flag)
+		require(len(in.Bundles) > 0, "%s needs the bundles to add; name them with --rules", flag)
+	}
 	if in.Slot != 0 {
-		require(in.Rollout == "" && in.RolloutDeadline == 0, "--rollout and --rollout-deadline are the Deployment's, which --slot does not print")
-		require(len(in.Bundles) > 0, "--slot needs the bundles to add; name them with --rules")
 		require(in.Slot > 0 && in.Slot <= Slots-len(in.Bundles)+1,
 			"--slot %d: the slots are 1 to %d, and each bundle takes one; for more, print the whole installation again without --slot", in.Slot, Slots)
 	}

@@ -20,7 +20,7 @@ const homeLabel = "operon.dev/installation-namespace"
 
 // rbac gives each bundle roles of its own, so that one can be reviewed, added and removed alone.
 func (in Install) rbac() (objects []runtime.Object, notes []string, err error) {
-	if in.Slot == 0 {
+	if in.IsWhole() {
 		base, _, err := engine.Permissions(nil, in.permissionOptions())
 		if err != nil {
 			return nil, nil, err

@@ -166,6 +166,9 @@ func (s *Suite) Coverage() (all []Coverage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, b := range s.tested {
+		if len(b.Layers) > 0 && slices.Contains(rules.Builtin(), b.Folder.Path) {
+			continue // the stories are about the overlays on it
+		}
 		c := Coverage{Bundle: b.Name}
 		var walk func(rule string, n *rules.Node)
 		walk = func(rule string, n *rules.Node) {

@@ -179,6 +179,28 @@ anyOf:
       validate: {description: "A list of {field, message}. Any one refuses the request."}
       warn: {description: "A list of {field, message} that does not refuse."}
       serial: {description: "While true, requests are mutated one at a time."}
+  - title: Overlay
+    type: object
+    required: [kind, name, bundle, target]
+    additionalProperties: false
+    properties:
+      <<: *document
+      $for: *table
+      kind: {enum: [Overlay]}
+      name: {type: string}
+      bundle: {description: The bundle whose children it changes.}
+      target:
+        type: object
+        description: Picks children as that bundle renders them.
+        required: [kind]
+        additionalProperties: false
+        properties:
+          kind: {description: "A kind, such as StatefulSet."}
+          name: {description: "A glob, or a list of them."}
+          labels: {description: A label selector.}
+      when: {description: "A condition on the child, it, and its parent, self."}
+      with: {description: "Edits, made before the child is written."}
+      omit: {description: "true leaves the children out."}
   - title: Conversion
     type: object
     required: [kind, name, hub, versions]
