@@ -3,13 +3,16 @@ package main
 
 import (
 	"bytes"
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -23,7 +26,7 @@ var scriptText []byte
 
 type script struct {
 	Rules, Object, File string
-	Edit, Typo          edit
+	Edit, Slip, Typo    edit
 }
 
 type edit struct{ Title, Old, New string }
@@ -46,12 +49,12 @@ func main() {
 }
 
 func play(out io.Writer, colour bool) error {
-	d := &demo{screen: screen{out: out, colour: colour}, simulation: engine.NewSimulation(engine.SimulationOptions{})}
+	d := &demo{screen: screen{out: out, colour: colour}, simulation: engine.NewSimulation(engine.SimulationOptions{Guarded: true})}
 	defer d.simulation.Close()
 	if err := yaml.UnmarshalStrict(scriptText, &d.script); err != nil {
 		return err
 	}
-	for _, scene := range []func() error{d.load, d.create, d.reload, d.mistype, d.restart} {
+	for _, scene := range []func() error{d.load, d.create, d.reload, d.slip, d.mistype, d.restart} {
 		if err := scene(); err != nil {
 			return err
 		}
@@ -100,7 +103,7 @@ func (d *demo) create() error {
 		}
 		d.line("%s %s %-20s %s", branch, d.paint(green, fmt.Sprintf("+ %-15s", child.GetKind())), child.GetName(), d.paint(dim, summary(child)))
 	}
-	d.note("%d children, with the finalizer and the status in %d writes.", len(children), len(d.simulation.Writes()))
+	d.note("%d children, with the finalizer and the status in %d writes.", len(children), d.writes())
 	return nil
 }
 
@@ -121,6 +124,7 @@ func (d *demo) change(e edit) (*rules.Bundle, error) {
 	d.title(fmt.Sprintf("%s (%s:%d)", e.Title, d.File, bytes.Count(before, []byte("\n"))+1))
 	d.line("%s", d.paint(red, "- "+e.Old))
 	d.line("%s", d.paint(green, "+ "+e.New))
+	d.folder.Files = maps.Clone(d.folder.Files) // the revisions that are loaded keep theirs
 	d.folder.Files[d.File] = bytes.Replace(text, []byte(e.Old), []byte(e.New), 1)
 	return d.folder.Load(rules.Options{})
 }
@@ -143,8 +147,33 @@ func (d *demo) reload() error {
 			d.line("%s %-16s %s", d.paint(yellow, "~ "+child.GetKind()), child.GetName(), field)
 		}
 	}
-	d.note("Reloaded with no restart: %d writes, and %d children untouched.", len(d.simulation.Writes()), untouched)
+	d.note("It restarts pods, so it goes in waves. %d children are untouched.", untouched)
+	return d.simulation.Advance(time.Minute)
+}
+
+func (d *demo) slip() error {
+	d.simulation.Writes() // those of the last scene do not count
+	bundle, err := d.change(d.Slip)
+	if err == nil {
+		err = d.simulation.Load(bundle)
+	}
+	if err != nil {
+		return err
+	}
+	status, err := d.simulation.Installation().StatusOf(context.Background(), bundle.Name)
+	if err != nil || status.Next == nil {
+		return errors.Join(errors.New("the slip was not held"), err)
+	}
+	deletions := status.Next.Rehearsal.Deletions
+	first, _, _ := strings.Cut(deletions.Examples[0], " ")
+	d.line("%s %d objects would be deleted, such as %s", d.paint(yellow, status.State+":"), deletions.Count, first)
+	d.note("It was only rehearsed: %d writes. It waits for operon approve.", d.writes())
 	return nil
+}
+
+// writes counts operon's writes since the last call, but for those to its own state.
+func (d *demo) writes() int {
+	return len(slices.DeleteFunc(d.simulation.Writes(), func(r engine.Request) bool { return r.Namespace == rules.DefaultNamespace }))
 }
 
 func (d *demo) mistype() error {
@@ -163,6 +192,6 @@ func (d *demo) restart() error {
 		return err
 	}
 	d.title("Restart operon")
-	d.note("%d writes. Next: docs/tutorial.md", len(d.simulation.Writes()))
+	d.note("%d writes. Next: docs/tutorial.md", d.writes())
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func TestTheDemoShowsChildrenAndAReloadOnOneScreen(t *testing.T) {
+func TestTheDemoShowsChildrenAReloadAndAHoldOnOneScreen(t *testing.T) {
 	t.Chdir("../..")
 	var out strings.Builder
 	if err := play(&out, false); err != nil {
@@ -17,7 +17,9 @@ func TestTheDemoShowsChildrenAndAReloadOnOneScreen(t *testing.T) {
 		"+ NetworkPolicy   demo-ray-cluster",
 		"11 children, with the finalizer and the status in 13 writes",
 		"emptyDir.sizeLimit: 2Gi",
-		"2 writes, and 9 children untouched",
+		"in waves. 9 children are untouched",
+		"Held: 3 objects would be deleted, such as NetworkPolicy/",
+		"only rehearsed: 0 writes",
 		`did you mean "spec"?`,
 		"   0 writes",
 	} {

@@ -6,6 +6,10 @@ edit:
   title: Edit a rule, to cap the pods' shared memory
   old: "emptyDir: {medium: Memory}"
   new: "emptyDir: {medium: Memory, sizeLimit: 2Gi}"
+slip:
+  title: Slip, so that the network policies would go
+  old: "when: ${spec.networkPolicy.enabled}"
+  new: "when: ${!spec.networkPolicy.enabled}"
 typo:
   title: Make a typo
   old: --port=${spec.port}
