@@ -180,6 +180,14 @@ func TestBehindAServiceAFollowerWaitsOnlyForBundlesThatTheLeaderHas(t *testing.T
 	c.ready(follower)
 }
 
+func TestAnUpgradeThatBringsAnAdmissionDoesNotWaitForTheEarlierLeader(t *testing.T) {
+	c := newCluster(t)
+	c.ready(c.join(Options{Addr: anyPort(t)}, refuse("check")))
+	if got := c.hooks(); len(got) > 0 {
+		t.Errorf("a replica that does not lead has registered %q", got)
+	}
+}
+
 func TestConfigurationsWithoutTokensStayWhileTheirReleaseRuns(t *testing.T) {
 	c := newCluster(t)
 	url := namedtest.FreeURL(t)

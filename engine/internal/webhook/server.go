@@ -202,6 +202,10 @@ func (s *Server) awaited(b *bundle) error {
 	if view.Leader != nil && view.Leader.Hooks[b.name] == nil {
 		return nil
 	}
+	// A leader of an earlier release is not in the roster, and has registered all that it has.
+	if view.Leader == nil && len(live.routes) == 0 {
+		return nil
+	}
 	if len(live.routes) > 0 && live.trusts(endpoint.CABundle) {
 		return nil
 	}
