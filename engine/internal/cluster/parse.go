@@ -27,9 +27,19 @@ type shared struct {
 }
 
 var (
-	recent  [recentValues]atomic.Pointer[shared]
-	seed    = maphash.MakeSeed()
-	parsers = sync.Pool{New: func() any { return &parser{} }}
+	recent [recentValues]atomic.Pointer[shared]
+	seed   = maphash.MakeSeed()
+)
+
+// A parser takes some twenty times the memory of its text, and keeps it for the
+// next. So large texts have parsers of their own, and only a few at a time.
+const largeText = 64 << 10
+
+var (
+	smallParsers = sync.Pool{New: func() any { return &parser{} }}
+	largeParsers = sync.Pool{New: func() any { return &parser{} }}
+	// largeTurns has an item for each large text that is being parsed.
+	largeTurns = make(chan struct{}, 2)
 )
 
 type parser struct {
@@ -46,6 +56,12 @@ type node struct {
 
 // parseObject returns nil for anything but a JSON object.
 func parseObject(data []byte) map[string]any {
+	parsers := &smallParsers
+	if len(data) > largeText {
+		parsers = &largeParsers
+		largeTurns <- struct{}{}
+		defer func() { <-largeTurns }()
+	}
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
 	v, err := p.ParseBytes(data)
