@@ -11,7 +11,7 @@ import (
 
 // blindSpots warns of requests that an admission seems meant for, and that never reach it.
 func (l *linter) blindSpots(a *Admission) {
-	if a.Watch.Kind.Group() == "admissionregistration.k8s.io" {
+	if a.Watch.Group() == "admissionregistration.k8s.io" {
 		l.add(a.Pos, SeverityWarning, "admission %q is never called: the API server shows no webhook a %s; limit who may write one with RBAC", a.Name, a.Watch.Kind.Kind)
 	}
 	if a.Watch.Namespace == "kube-system" {

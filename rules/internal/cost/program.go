@@ -23,8 +23,9 @@ const (
 	// RoundFunction stands around the step of a comprehension, and gives its argument.
 	RoundFunction = "@round"
 
-	// MaxText and MaxItems bound one text and one list.
-	MaxText  = 16 << 20
+	// MaxText is the most bytes of one text.
+	MaxText = 16 << 20
+	// MaxItems is the most items of one list.
 	MaxItems = 1_000_000
 )
 
