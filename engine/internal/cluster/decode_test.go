@@ -79,7 +79,8 @@ func FuzzParseObject(f *testing.F) {
 		}
 		// What a server sends has been through an encoder.
 		sent, _ := json.Marshal(want)
-		if want = nil; utiljson.Unmarshal(sent, &want) != nil || strings.Count(text, "[")+strings.Count(text, "{") > 250 {
+		want = nil
+		if utiljson.Unmarshal(sent, &want) != nil || strings.Count(text, "[")+strings.Count(text, "{") > 250 {
 			return
 		}
 		if got := parseObject(sent); !reflect.DeepEqual(got, want) {

@@ -52,6 +52,7 @@ func (p *pass) run(s *rules.Step) (r StepReport) {
 		var reads []string
 		outer := p.reads.Trace
 		p.reads.Trace = func(read string) {
+			read = p.eval.Redact(read) // a name or a selector may come from a Secret
 			if !slices.Contains(reads, read) {
 				reads = append(reads, read)
 			}
