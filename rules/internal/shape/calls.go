@@ -19,7 +19,10 @@ func Call(function *decls.FunctionDecl, isMethod bool, args []*Shape) (*Shape, b
 		if len(params) != len(args) || overload.IsMemberFunction() != isMethod {
 			continue
 		}
-		bound := typeArguments{}
+		var bound typeArguments
+		if hasTypeParameter(overload.ResultType()) {
+			bound = typeArguments{}
+		}
 		if !bound.matchAll(params, args) {
 			continue
 		}
@@ -32,8 +35,16 @@ func Call(function *decls.FunctionDecl, isMethod bool, args []*Shape) (*Shape, b
 	return Join(results...), len(results) > 0
 }
 
-// typeArguments has what the type parameters of an overload stand for.
-type typeArguments map[string]*Shape
+// typeArguments has what the type parameters of an overload stand for. It is nil where the result has none.
+type typeArguments map[string][]*Shape
+
+func hasTypeParameter(t *types.Type) bool {
+	return t.Kind() == types.TypeParamKind || slices.ContainsFunc(t.Parameters(), hasTypeParameter)
+}
+
+func takesAnything(t *types.Type) bool {
+	return t.Kind() == types.TypeParamKind || t.Kind() == types.DynKind
+}
 
 func (t typeArguments) matchAll(params []*types.Type, args []*Shape) bool {
 	for i, param := range params {
@@ -46,11 +57,10 @@ func (t typeArguments) matchAll(params []*types.Type, args []*Shape) bool {
 
 // match reports whether some case of arg has the type of param.
 func (t typeArguments) match(param *types.Type, arg *Shape) bool {
-	if param.Kind() == types.TypeParamKind {
-		if earlier, bound := t[param.TypeName()]; bound {
-			arg = Join(earlier, arg)
-		}
-		t[param.TypeName()] = arg
+	if param.Kind() == types.TypeParamKind && t != nil {
+		t[param.TypeName()] = append(t[param.TypeName()], arg)
+	}
+	if takesAnything(param) {
 		return true
 	}
 	matches := false
@@ -70,8 +80,6 @@ func (t typeArguments) matchCase(param *types.Type, c *Shape) bool {
 	inner := param.Parameters()
 	isOptional := c != nil && c.Optional
 	switch {
-	case param.Kind() == types.DynKind:
-		return true
 	case c.isVague() && !isOptional:
 		return t.matchAll(inner, slices.Repeat([]*Shape{c.Item()}, len(inner)))
 	case isOptional || isOptionalType(param):
@@ -82,7 +90,7 @@ func (t typeArguments) matchCase(param *types.Type, c *Shape) bool {
 		return false
 	case param.Kind() == types.ListKind:
 		return t.match(inner[0], c.Elem)
-	case param.Kind() == types.MapKind:
+	case param.Kind() == types.MapKind && (t != nil || !takesAnything(inner[0]) || !takesAnything(inner[1])):
 		return t.matchAll(inner, []*Shape{c.Item(), c.Value()})
 	}
 	return true
@@ -97,10 +105,7 @@ func (t typeArguments) shapeOf(celType *types.Type) *Shape {
 	inner := celType.Parameters()
 	switch celType.Kind() {
 	case types.TypeParamKind:
-		if bound, ok := t[celType.TypeName()]; ok {
-			return bound
-		}
-		return Simple(Nothing)
+		return Join(t[celType.TypeName()]...)
 	case types.StringKind:
 		return Simple(Text)
 	case types.IntKind:

@@ -11,10 +11,15 @@ const maxCases = 300
 
 // Join returns the shape of a value that has any one of these.
 func Join(shapes ...*Shape) *Shape {
+	if len(shapes) == 1 {
+		return shapes[0]
+	}
+	nothing := Simple(Nothing)
 	var cases []*Shape
 	for _, s := range shapes {
+		earlier := cases // the cases of one shape differ already
 		for _, c := range s.Cases() {
-			if c != Simple(Nothing) && !slices.Contains(cases, c) {
+			if c != nothing && !slices.Contains(earlier, c) {
 				cases = append(cases, c)
 			}
 		}
@@ -24,7 +29,7 @@ func Join(shapes ...*Shape) *Shape {
 	}
 	switch len(cases) {
 	case 0:
-		return Simple(Nothing)
+		return nothing
 	case 1:
 		return cases[0]
 	}
@@ -47,6 +52,9 @@ func (s *Shape) Each(f func(*Shape) *Shape) *Shape {
 	results := make([]*Shape, len(s.cases))
 	for i, c := range s.cases {
 		results[i] = f(c)
+	}
+	if slices.Equal(results, s.cases) {
+		return s
 	}
 	return Join(results...)
 }

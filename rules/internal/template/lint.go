@@ -29,12 +29,14 @@ type Linter struct {
 	verdicts map[question]verdict
 	// probed has the keys whose presence some expression asks about.
 	probed map[string]bool
+	// places has what placeOf has worked out.
+	places map[spot]syntax.Pos
 	budget int
 }
 
 // NewLinter returns a Linter for the trees of one bundle.
 func NewLinter(kinds shape.Kinds) *Linter {
-	return &Linter{Kinds: kinds, Scopes: map[*Scope]bool{}, verdicts: map[question]verdict{}, probed: map[string]bool{}}
+	return &Linter{Kinds: kinds, Scopes: map[*Scope]bool{}, verdicts: map[question]verdict{}, probed: map[string]bool{}, places: map[spot]syntax.Pos{}}
 }
 
 // Begin starts on the trees of one document. host gives the shapes of the

@@ -34,7 +34,25 @@ func (l *Linter) expression(x *expression) *shape.Shape {
 	})
 }
 
-func (w walk) at(e ast.Expr) syntax.Pos { return w.x.posOf(w.x.offset(e.ID())) }
+func (w walk) at(e ast.Expr) syntax.Pos { return w.placeOf(e, "") }
+
+// spot is a part of an expression, or a key that follows it.
+type spot struct {
+	x   *expression
+	id  int64
+	key string
+}
+
+// placeOf remembers each place, since the body of a def is walked once for each call.
+func (w walk) placeOf(e ast.Expr, key string) syntax.Pos {
+	s := spot{x: w.x, id: e.ID(), key: key}
+	at, known := w.l.places[s]
+	if !known {
+		at = w.x.keyPos(e, key)
+		w.l.places[s] = at
+	}
+	return at
+}
 
 func (w walk) expr(e ast.Expr) *shape.Shape {
 	if !w.l.spend() {
@@ -100,7 +118,7 @@ func (w walk) selection(e, operand ast.Expr, key string, probe bool) *shape.Shap
 	if probe || from.IsOptional() {
 		w.l.probed[key] = true
 	}
-	return w.l.field(w.x.keyPos(e, key), from, key)
+	return w.l.field(w.placeOf(e, key), from, key)
 }
 
 // keyPos returns the place of a key that follows the place of e.
