@@ -104,10 +104,25 @@ func (r *review) dropLostRevisions(state *store.State) error {
 	if !errors.Is(err, store.ErrLost) || r.filesRevision() == "" {
 		return nil // assign reports it, once the status has been stored
 	}
+	if r.awaitsApproval(state) {
+		return fmt.Errorf("%w; nothing runs, as revision %s is %s; revert the files, or run: operon approve %s", err, record.Next, record.Phase, state.Bundle)
+	}
 	r.bundle.log.Warn("the last good revision cannot be loaded, so the files run at once", zap.Error(err))
 	*record = rollout.Record{}
 	r.bundle.leader.saved = nil
 	return nil
+}
+
+// awaitsApproval reports whether the files give a revision that is known to do harm, and that nobody has asked for all the same.
+func (r *review) awaitsApproval(state *store.State) bool {
+	record := state.Rollout
+	if r.config.Immediate || r.filesRevision() != record.Next || state.Approved == record.Next {
+		return false
+	}
+	if record.Phase == rollout.Held {
+		return !store.Approves(r.bundle.director.approvals.Load(), state.Bundle, record.Next)
+	}
+	return record.Phase == rollout.RolledBack
 }
 
 // describeFiles says in a status what is wrong with the files, if anything is.

@@ -13,17 +13,12 @@ import (
 // touches no cache: it keeps each intent, and answers with the object that the
 // server would give. The zero value is ready, and is for one goroutine.
 type Rehearsal struct {
-	// Intents are those that were submitted and not held, in order, also those that leave an object as it is.
+	// Intents are those that were submitted, in order, also those that leave an object as it is.
 	Intents []decide.Intent
 }
 
-// Submit predicts what an intent would come to. No limit holds it back, as a limit only delays.
+// Submit predicts what an intent would come to. No limit or pause holds it back, as those only delay.
 func (r *Rehearsal) Submit(intent decide.Intent) (decide.Result, error) {
-	if intent.Verb != decide.Leave {
-		if err := checkPause(nil, intent); err != nil {
-			return intent.Untouched(), err
-		}
-	}
 	r.Intents = append(r.Intents, intent)
 	switch intent.Verb {
 	case decide.Create, decide.Recreate:

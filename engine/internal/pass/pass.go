@@ -137,7 +137,7 @@ func Converge(in Input) *Report {
 	p := begin(in)
 	defer p.eval.Close()
 	switch {
-	case in.Self != nil && in.Self.Paused():
+	case in.Self != nil && in.Self.Paused() && !in.Rehearsing: // a rehearsal shows what follows the pause
 		p.report.Paused = true
 		return p.end()
 	case p.turningOff(), p.excluded():

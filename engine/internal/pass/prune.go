@@ -26,6 +26,7 @@ func (p *pass) prune() {
 	}
 	isClean := !slices.ContainsFunc(p.rule.Steps, func(s *rules.Step) bool { return !p.eval.Outcome(s).Clean() })
 	children, err := p.claimed()
+	p.report.Unlisted = err != nil
 	if isClean {
 		p.fault("prune", err) // otherwise a step has reported it, most likely
 	}
@@ -155,6 +156,9 @@ func (p *pass) executeOne(s sentence) (finished bool) {
 	}
 	if result.Action == decide.Deleted {
 		p.report.Pruned = append(p.report.Pruned, c.Target.Ref)
+	}
+	if s.fate == decide.End && c.Claim.Shared && result.Action == decide.Updated {
+		p.report.Unshared = append(p.report.Unshared, c.Child)
 	}
 	return err == nil
 }

@@ -22,6 +22,10 @@ type Report struct {
 	Steps  []StepReport
 	Writes []Write
 	Pruned []object.Ref
+	// Unshared are the shared children that the object has left to their other parents.
+	Unshared []decide.Child
+	// Unlisted says that some of the object's children may not have been found, and so were not pruned.
+	Unlisted bool
 	// Overlays has the ID of each overlay that a child was put to, and whether it picked any.
 	Overlays map[string]bool
 	// Errors are those outside the steps. Failures are those and the steps'.

@@ -18,6 +18,8 @@ type judge struct {
 	verdict   rollout.Verdict
 	samples   []sample
 	sampled   map[string]int // by step and kind
+	// departures are from shared children.
+	departures departures
 }
 
 // sample is a write that only the new revision would make.
@@ -31,8 +33,8 @@ type sample struct {
 type effects struct {
 	deletes, writes bool
 	template        *decide.Template
-	// bodies are those of its patches and marks.
-	bodies []map[string]any
+	// changes are its patches and marks.
+	changes []decide.Intent
 }
 
 func effectsOf(p *performance) map[object.Ref]*effects {
@@ -48,7 +50,7 @@ func effectsOf(p *performance) map[object.Ref]*effects {
 		if intent.Template != nil {
 			e.template = intent.Template
 		} else if intent.Body != nil {
-			e.bodies = append(e.bodies, intent.Body)
+			e.changes = append(e.changes, intent)
 		}
 	}
 	return all
@@ -65,17 +67,24 @@ func name(parent string) string {
 // compare adds what is new in the next performance to the verdict, and reports whether there is anything.
 func (j *judge) compare(parent string, old, next *performance) (affected bool) {
 	before := j.verdict.Deletions.Count + j.verdict.Failures.Count + j.verdict.Restarts.Count
-	if len(next.failures) > 0 && len(old.failures) == 0 {
+	// A paused parent's deletions need an approval like any others. But it would show nothing in a wave.
+	isPaused := next.self != nil && next.self.Paused()
+	if len(next.failures) > 0 && len(old.failures) == 0 && !isPaused {
 		j.verdict.Failures.Add(func() string { return name(parent) + ": " + next.failures[0].Message })
 	}
 	if old.holds && !next.holds {
 		j.verdict.Deletions.Add(func() string { return name(parent) + ", before its finalize is done" })
 	}
+	if step := droppedRemoteStep(old, next); step != "" {
+		j.verdict.Deletions.Add(func() string {
+			return fmt.Sprintf("whatever is in a cluster that cannot be read (step %q of %s)", step, name(parent))
+		})
+	}
 	was := effectsOf(old)
 	counted := map[object.Ref]bool{}
-	for _, intent := range next.intents {
+	for _, intent := range slices.Concat(next.intents, j.departures.add(old, next)) {
 		ref := intent.Target.Unversioned()
-		if intent.Target.Name == "" || counted[ref] {
+		if intent.Target.Name == "" || counted[ref] || (isPaused && !intent.Deletes()) {
 			continue
 		}
 		formerly := was[ref]
@@ -90,7 +99,17 @@ func (j *judge) compare(parent string, old, next *performance) (affected bool) {
 			j.sample(parent, intent, next)
 		}
 	}
-	return j.verdict.Deletions.Count+j.verdict.Failures.Count+j.verdict.Restarts.Count > before
+	return !isPaused && j.verdict.Deletions.Count+j.verdict.Failures.Count+j.verdict.Restarts.Count > before
+}
+
+// droppedRemoteStep returns a step that the next revision no longer runs, and whose children it cannot see yet, or "".
+func droppedRemoteStep(old, next *performance) string {
+	for _, step := range old.remoteSteps {
+		if next.unlisted && !slices.Contains(next.remoteSteps, step) {
+			return step
+		}
+	}
+	return ""
 }
 
 // classify returns the findings that an intent of the new revision counts among, or nil.
@@ -131,9 +150,20 @@ func restarts(intent decide.Intent, formerly *effects) bool {
 		return decide.Restarts(formerly.template.Steady, template.Steady)
 	}
 	live := intent.Live.Object
-	after := object.Merge(live, intent.Body)
-	isOld := slices.ContainsFunc(formerly.bodies, func(body map[string]any) bool { return !decide.Restarts(object.Merge(live, body), after) })
+	after := changed(intent.Live, intent)
+	isOld := slices.ContainsFunc(formerly.changes, func(old decide.Intent) bool { return !decide.Restarts(changed(intent.Live, old), after) })
 	return !isOld && decide.Restarts(live, after)
+}
+
+// changed returns an object after a patch or an apply, as far as its pods go.
+func changed(live *object.Object, intent decide.Intent) map[string]any {
+	after := object.Merge(live.Object, intent.Body)
+	heldPods := object.At(live.Applied(intent.Manager), "f:spec", "f:template") != nil
+	if heldPods && object.At(intent.Body, "spec", "template") == nil {
+		// The mark comes off the pod template. Which fields go with it makes no difference here.
+		return object.Merge(after, map[string]any{"spec": map[string]any{"template": nil}})
+	}
+	return after
 }
 
 // sample keeps an intent for the server to look at, unless its body may rest on what the rehearsal made up.

@@ -8,6 +8,7 @@ import (
 	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/pass"
+	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/revision"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/engine/internal/world"
@@ -22,6 +23,12 @@ type performance struct {
 	intents  []decide.Intent
 	failures []pass.Failure
 	troubles []string
+	// unshared are the shared children that the parent would leave to others.
+	unshared []decide.Child
+	// remoteSteps names the steps that are on, and keep something in another cluster.
+	remoteSteps []string
+	// unlisted says that some children may not have been found.
+	unlisted bool
 	// guessed says that some outcome was made up.
 	guessed bool
 	// redacts take the secrets that the passes met out of a message.
@@ -42,7 +49,7 @@ func (p *performance) redact(message string) string {
 
 // isQuiet reports whether nothing would happen that could differ from what another revision does.
 func (p *performance) isQuiet() bool {
-	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 {
+	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 || p.unlisted {
 		return false
 	}
 	return !slices.ContainsFunc(p.intents, func(i decide.Intent) bool {
@@ -108,6 +115,13 @@ func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, se
 	p.intents = append(p.intents, rehearsed.Intents...)
 	p.failures = append(p.failures, report.Failures...)
 	p.troubles = append(p.troubles, report.Troubles...)
+	p.unshared = append(p.unshared, report.Unshared...)
+	p.unlisted = p.unlisted || report.Unlisted
+	for s := range report.Leaves {
+		if s.Step.Verb == rules.Apply && s.Step.Cluster != nil && !s.Step.Keep && s.Outcome.State != plan.Off {
+			p.remoteSteps = append(p.remoteSteps, s.Step.Name)
+		}
+	}
 	p.guessed = p.guessed || report.Guessed
 	p.redacts = append(p.redacts, report.Redact)
 	if in.Self == nil {

@@ -123,7 +123,7 @@ func (r *Rehearsal) findParents() {
 
 // Judge says what the new revision would do that the old one would not, and for which parents.
 func (r *Rehearsal) Judge() (rollout.Verdict, []rollout.Affected, error) {
-	j := judge{mayDelete: r.options.New.Rollout.MayDelete, sampled: map[string]int{}}
+	j := judge{mayDelete: r.options.New.Rollout.MayDelete, sampled: map[string]int{}, departures: departures{}}
 	for _, problem := range slices.Concat(r.new.Problems, r.unlisted) {
 		if !slices.ContainsFunc(r.old.Problems, func(old error) bool { return old.Error() == problem.Error() }) {
 			j.verdict.Failures.Add(problem.Error)
