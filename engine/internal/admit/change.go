@@ -81,7 +81,7 @@ func (v *review) target() cluster.Target {
 	r := v.request
 	resource := cluster.Resource{GroupVersionResource: schema.GroupVersionResource(r.Resource), Namespaced: r.Namespace != ""}
 	ref := object.Ref{APIVersion: resource.APIVersion(), Kind: v.reviewer.Admission.Watch.Kind.Kind, Namespace: r.Namespace, Name: r.Name}
-	return cluster.Target{Ref: ref, In: v.reviewer.Binding.Host, Resource: resource}
+	return cluster.Target{Ref: ref, In: v.reviewer.Binding.World.Host, Resource: resource}
 }
 
 // replicasPath returns the field that /scale writes. A CRD may name any.

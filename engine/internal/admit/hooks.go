@@ -45,7 +45,7 @@ func (r *Reviewer) Hooks() (hooks []webhook.Hook) {
 // ways returns a hook, still without a phase, for each way in which a request can reach the admission's objects.
 func (r *Reviewer) ways() []webhook.Hook {
 	a := r.Admission
-	catalog := r.Binding.Host.Catalog()
+	catalog := r.Binding.World.Host.Catalog()
 	resources := catalog.Find(a.Watch.APIVersion, a.Watch.Kind.Kind)
 	updates := slices.Contains(a.Operations, "update")
 	direct := r.hook("")
@@ -90,7 +90,7 @@ func (r *Reviewer) hook(via string) webhook.Hook {
 		Name:       strings.ReplaceAll(a.Name, "_", "-"),
 		Via:        via,
 		ObjectName: a.Watch.Name,
-		Namespaces: r.Binding.Namespaces,
+		Namespaces: r.Binding.World.Namespaces,
 		FailOpen:   a.FailOpen,
 		Filling:    func() bool { return r.Binding.Filling() != nil },
 		Unsettled:  func(age time.Duration) bool { return r.Pending.unsettled(r.Clock.Now(), age) },

@@ -13,7 +13,7 @@ import (
 // Binding holds the caches of one version of a bundle, for one state of
 // discovery and of its settings. It is built by one goroutine, and only read afterwards.
 type Binding struct {
-	*World
+	World  *World
 	Bundle *rules.Bundle
 
 	sources  map[*rules.Source]source
@@ -44,13 +44,13 @@ func (w *World) Bind(bundle *rules.Bundle) *Binding {
 }
 
 // Release gives the binding's caches back.
-func (b *Binding) Release() { b.Pool.Release(b.held...) }
+func (b *Binding) Release() { b.World.Pool.Release(b.held...) }
 
 // AddSource binds a source, given the result of its when.
 func (b *Binding) AddSource(s *rules.Source, on bool, err error) {
 	bound := source{off: !on, err: err}
 	if on {
-		bound.keys = b.keys(b.Host, s.Selection)
+		bound.keys = b.hostKeys(s.Selection)
 	}
 	if isWatchedWhole(s) {
 		bound.caches = b.acquire(bound.keys)
@@ -61,7 +61,7 @@ func (b *Binding) AddSource(s *rules.Source, on bool, err error) {
 // AddChildren watches the bundle's children and marks of a kind.
 func (b *Binding) AddChildren(kind rules.Kind) {
 	if _, known := b.children[kind]; !known {
-		b.children[kind] = b.acquire(b.keys(b.Host, b.childSelection(kind)))
+		b.children[kind] = b.acquire(b.hostKeys(b.childSelection(kind)))
 	}
 }
 
@@ -86,7 +86,7 @@ func (b *Binding) AddFormer(kind rules.Kind, labels string) {
 	if labels != "" {
 		selector += "," + labels
 	}
-	keys := b.keys(b.Host, rules.Selection{Kind: kind, Labels: selector})
+	keys := b.hostKeys(rules.Selection{Kind: kind, Labels: selector})
 	for i := range keys {
 		keys[i].MetadataOnly = true
 	}
@@ -94,11 +94,11 @@ func (b *Binding) AddFormer(kind rules.Kind, labels string) {
 }
 
 // Watch returns caches for a selection; none while its kind is not served.
-func (b *Binding) Watch(s rules.Selection) []*watch.Cache { return b.acquire(b.keys(b.Host, s)) }
+func (b *Binding) Watch(s rules.Selection) []*watch.Cache { return b.acquire(b.hostKeys(s)) }
 
 func (b *Binding) acquire(keys []watch.Key) (caches []*watch.Cache) {
 	for _, key := range keys {
-		caches = append(caches, b.Pool.Acquire(key, syncPatience))
+		caches = append(caches, b.World.Pool.Acquire(key, syncPatience))
 	}
 	b.held = append(b.held, caches...)
 	return caches
@@ -129,5 +129,7 @@ func (b *Binding) Same(other *Binding) bool {
 
 // AddLiveSource binds a source with no cache, whatever its keys say.
 func (b *Binding) AddLiveSource(s *rules.Source) {
-	b.sources[s] = source{keys: b.keys(b.Host, s.Selection)}
+	b.sources[s] = source{keys: b.hostKeys(s.Selection)}
 }
+
+func (b *Binding) hostKeys(s rules.Selection) []watch.Key { return b.World.keys(b.World.Host, s) }
