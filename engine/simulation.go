@@ -251,6 +251,9 @@ func (s *Simulation) connectOther(config *rest.Config) (*cluster.Cluster, error)
 	return s.connect(s.Cluster(config.Host)), nil
 }
 
+// HTTPStatus is the error with which a reply stands for an answer that is not 2xx.
+func HTTPStatus(code int) error { return fetch.StatusError(code) }
+
 // fetch asks Get for a URL, behind its method unless that is GET.
 func (s *Simulation) fetch(ctx context.Context, r fetch.Request) ([]byte, error) {
 	if err := ctx.Err(); err != nil {

@@ -72,6 +72,8 @@ func (l *linter) step(r *Rule, s *Step) {
 func (l *linter) call(s *Step) {
 	l.Tree(s.Call.URL, textShape)
 	l.Tree(s.Call.Body, nil)
+	l.Tree(s.Call.Headers, nil)
+	l.Tree(s.Call.Every, textShape)
 	l.Tree(s.Call.Timeout, textShape)
 	l.Tree(s.Call.Concurrency, integerShape)
 	if _, _, err := ParseAllow(s.Call.Allow); err != nil {

@@ -195,7 +195,7 @@ func (sl *stepLoader) options(d section, s *Step) {
 		s.Wait = d.flag("wait")
 		s.GracePeriod = d.seconds("gracePeriod")
 	case Call:
-		sl.call(d.sub("call", "object", "subresource", "body", "url", "method", "allow", "timeout", "within", "optional", "concurrency"), s)
+		sl.call(d.sub("call", "object", "subresource", "body", "url", "method", "headers", "allow", "timeout", "within", "every", "optional", "concurrency"), s)
 	case Require:
 		d.need("message")
 		s.Body = d.condition("require")
@@ -240,13 +240,15 @@ func (sl *stepLoader) call(d section, s *Step) {
 		Timeout: d.duration("timeout", d.tree("timeout")), Concurrency: d.tree("concurrency"), Optional: d.flag("optional"),
 	}
 	s.Call.Within = d.duration("within", d.tree("within"))
+	s.Call.Every = d.duration("every", d.tree("every"))
+	s.Call.Headers = d.tree("headers")
 	if d.has("url") {
 		d.need("allow")
 		d.forbid("is not for a call with url", "object", "subresource")
 		s.Call.Method = d.httpMethod()
 	} else {
 		d.need("object", "subresource")
-		d.forbid("is only for a call with url", "allow", "method")
+		d.forbid("is only for a call with url", "allow", "method", "headers")
 	}
 }
 

@@ -103,6 +103,8 @@ type CallOptions struct {
 	Within   *Tree
 	Allow    []string
 	Optional bool
+	// Headers go with a call to a URL. Every is the period in which a request is made once.
+	Headers, Every *Tree
 }
 
 // Items returns a frame for each item of the step's forEach, or one if it has none.

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
@@ -29,11 +30,11 @@ func (a *Applier) Call(ctx context.Context, intent decide.Intent) (any, error) {
 	case call.Body == nil:
 		return getSubresource(ctx, intent.Target, call.Options.Subresource)
 	}
-	return a.post(ctx, intent.Target, call.Options.Subresource, call.Body)
+	return a.post(ctx, intent.Target, call.Options.Subresource, runtime.DeepCopyJSON(call.Body))
 }
 
 func (a *Applier) callURL(ctx context.Context, call *decide.Request) (any, error) {
-	request := fetch.Request{Method: call.Options.Method, URL: call.URL, Allow: call.Options.Allow, Timeout: call.Timeout}
+	request := fetch.Request{Method: call.Options.Method, URL: call.URL, Headers: call.Headers, Allow: call.Options.Allow, Timeout: call.Timeout}
 	if call.Body != nil {
 		var err error
 		if request.Body, err = object.Encode(call.Body); err != nil {

@@ -88,7 +88,10 @@ type Handover struct {
 type Request struct {
 	Options *rules.CallOptions
 	URL     string
+	Headers map[string]string
 	Body    map[string]any
+	// Every, if it is not 0, is how long the answer stands for the same request.
+	Every   time.Duration
 	Timeout time.Duration
 	// Within, if it is not 0, is how long after the first of the step's calls this one may still run.
 	Within time.Duration

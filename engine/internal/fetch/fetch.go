@@ -34,14 +34,23 @@ func isWeb(url *neturl.URL) bool {
 type Request struct {
 	// Method is GET if it is empty.
 	Method, URL string
+	// Headers are sent as they are. Host changes what the server is told, and not where the request goes.
+	Headers map[string]string
 	// Body is JSON, or nil.
 	Body    []byte
 	Allow   []string
 	Timeout time.Duration
 }
 
+// StatusError is the status of an answer that is not 2xx.
+type StatusError int
+
+func (e StatusError) Error() string {
+	return fmt.Sprintf("the server answered %d %s", int(e), http.StatusText(int(e)))
+}
+
 // Do returns the body, of at most 16 MiB, of a 2xx answer from an http or
-// https URL. It uses no proxy, follows no redirect and sends no credentials.
+// https URL. It uses no proxy, follows no redirect and sends no credentials of its own.
 // A Timeout of zero means ten seconds. Errors show only the URL's scheme and
 // host, since a path or a query may hold a credential.
 //
@@ -60,6 +69,11 @@ func Do(ctx context.Context, r Request) ([]byte, error) {
 	if r.Body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
+	req.Header.Set("User-Agent", "operon")
+	for name, value := range r.Headers {
+		req.Header.Set(name, value)
+	}
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 	body, err := send(req, r.Allow)
 	if err != nil {
 		shown := neturl.URL{Scheme: req.URL.Scheme, Host: req.URL.Host}
@@ -84,14 +98,13 @@ func send(req *http.Request, allow []string) ([]byte, error) {
 		DialContext:            g.dial,
 	}
 	defer transport.CloseIdleConnections() // also abandons a dial or handshake that outlived the request
-	req.Header.Set("User-Agent", "operon")
 	resp, err := transport.RoundTrip(req)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode/100 != 2 {
-		return nil, fmt.Errorf("the server answered %d %s", resp.StatusCode, http.StatusText(resp.StatusCode))
+		return nil, StatusError(resp.StatusCode)
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBytes+1))
 	if len(body) > maxBytes {

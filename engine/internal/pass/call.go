@@ -1,7 +1,10 @@
 package pass
 
 import (
+	"errors"
+
 	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/fetch"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/rules"
 )
@@ -11,6 +14,9 @@ const reasonOptional = "OptionalCallFailed"
 
 // call evaluates a step's requests one by one, and has the gate make them side by side.
 func (p *pass) call(s *rules.Step, works []*work) {
+	earlier := p.memory.answers[s.Name]
+	delete(p.memory.answers, s.Name)
+
 	var intents []decide.Intent
 	// Each intent has a result waiting for it, at some place in some work.
 	type place struct {
@@ -20,11 +26,16 @@ func (p *pass) call(s *rules.Step, works []*work) {
 	var places []place
 	for _, w := range works {
 		for intent, err := range p.requests(w) {
+			result := plan.Result{Verdict: p.judge(err), Ref: intent.Target.Ref, Action: plan.Unchanged}
 			if err == nil {
-				intents = append(intents, intent)
-				places = append(places, place{w, len(w.results)})
+				if standing, stands := p.standingAnswer(earlier, intent); stands {
+					p.take(s, intent, standing, &result)
+				} else {
+					intents = append(intents, intent)
+					places = append(places, place{w, len(w.results)})
+				}
 			}
-			w.results = append(w.results, plan.Result{Verdict: p.judge(err), Ref: intent.Target.Ref, Action: plan.Unchanged})
+			w.results = append(w.results, result)
 		}
 	}
 	if len(intents) == 0 {
@@ -33,18 +44,31 @@ func (p *pass) call(s *rules.Step, works []*work) {
 
 	replies, errs := p.in.Gate.Call(intents)
 	for i, err := range errs {
-		result := &places[i].work.results[places[i].index]
 		p.noteHold(err)
 		if decide.Held(err, decide.NotRehearsed) && p.assume(s) {
 			continue
 		}
-		result.Verdict = p.judge(err)
 		if err == nil {
-			result.Object = replies[i].Reply
 			p.unrepeatable = true
-		} else if s.Call.Optional && result.State == plan.Failed {
-			result.Reason = reasonOptional
 		}
+		result := &places[i].work.results[places[i].index]
+		p.take(s, intents[i], answer{at: p.reads.Now(), reply: replies[i].Reply, err: err}, result)
+	}
+}
+
+// take puts the answer to a request in its result.
+func (p *pass) take(s *rules.Step, intent decide.Intent, a answer, result *plan.Result) {
+	result.Verdict = p.judge(a.err)
+	if a.err == nil {
+		result.Object = a.reply
+	} else if s.Call.Optional && result.State == plan.Failed {
+		result.Reason = reasonOptional
+	}
+	if status, isStatus := errors.AsType[fetch.StatusError](a.err); isStatus {
+		result.Code = int(status)
+	}
+	if result.State != plan.Waiting { // else the gate held the request back
+		p.keepAnswer(intent, a)
 	}
 }
 
@@ -86,7 +110,7 @@ func (p *pass) request(w *work, intent decide.Intent) (decide.Intent, error) {
 	intent.Quota = w.quota
 	intent.Call = &decide.Request{
 		Options: w.step.Call, URL: call.URL, Body: call.Body, Timeout: call.Timeout, Within: call.Within,
-		Concurrency: call.Concurrency, Key: p.rule.Name + " " + w.step.Name,
+		Headers: call.Headers, Every: call.Every, Concurrency: call.Concurrency, Key: p.rule.Name + " " + w.step.Name,
 	}
 	return intent, err
 }

@@ -25,6 +25,7 @@ type Memory struct {
 	outcomes map[string]settledStep
 	refused  map[string]map[object.Ref]error
 	served   map[string]map[string]bool
+	answers  map[string]map[requestID]answer
 
 	// last is what the rule's remember gave.
 	last any

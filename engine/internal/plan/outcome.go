@@ -60,6 +60,8 @@ type Result struct {
 	Object any
 	// Overlays are those that have edited the object's template.
 	Overlays []string
+	// Code is the HTTP status with which a URL refused a call, or 0.
+	Code int
 }
 
 // Outcome is how a step ended.
@@ -207,6 +209,9 @@ func (o *Outcome) items() []any {
 		item := map[string]any{"state": string(r.State), "message": r.Message, "action": string(r.Action), "each": r.Each}
 		if r.Object != nil {
 			item["object"] = r.Object
+		}
+		if r.Code != 0 {
+			item["code"] = int64(r.Code)
 		}
 		items[i] = item
 	}

@@ -196,6 +196,8 @@ type Call struct {
 	Body        map[string]any
 	Timeout     time.Duration
 	Within      time.Duration // 0 if there is no such bound
+	Every       time.Duration // 0 if the call is made in every pass
+	Headers     map[string]string
 	Concurrency int
 }
 
@@ -207,12 +209,29 @@ func (i Item) Call() (Call, error) {
 	timeout, timeoutErr := duration(i.frame, options.Timeout)
 	concurrency, concurrencyErr := number(i.frame, options.Concurrency)
 	within, withinErr := duration(i.frame, options.Within)
+	every, everyErr := duration(i.frame, options.Every)
+	headers, headersErr := callHeaders(i.frame, options.Headers)
 	call := Call{
+		Every:       every,
+		Headers:     headers,
 		URL:         url,
 		Body:        body,
 		Timeout:     cmp.Or(timeout, 10*time.Second),
 		Within:      within,
 		Concurrency: min(max(cmp.Or(concurrency, 16), 1), 256),
 	}
-	return call, errors.Join(urlErr, bodyErr, timeoutErr, concurrencyErr, withinErr)
+	return call, errors.Join(urlErr, bodyErr, timeoutErr, concurrencyErr, withinErr, everyErr, headersErr)
+}
+
+func callHeaders(f *rules.Frame, t *rules.Tree) (map[string]string, error) {
+	values, err := typed[map[string]any](f, t, "a map of header names to text")
+	texts := make(map[string]string, len(values))
+	for name, value := range values {
+		text, isText := value.(string)
+		if !isText {
+			return nil, at(t, "the header %s must be text", name)
+		}
+		texts[name] = text
+	}
+	return texts, err
 }

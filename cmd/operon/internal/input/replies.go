@@ -65,6 +65,12 @@ func (r *Replies) Add(entries *rules.Node, expand func(at *rules.Node, value any
 			a.err = engine.ErrNoReply
 		case entry.Value.Get("$error") != nil:
 			a.err = errors.New(entry.Value.Get("$error").Text())
+		case entry.Value.Get("$status") != nil:
+			code, isNumber := entry.Value.Get("$status").Data().(int64)
+			if !isNumber || code < 300 || code > 599 {
+				err = errors.New("$status takes an HTTP status from 300 to 599; for a success, write the reply itself")
+			}
+			a.err = engine.HTTPStatus(int(code))
 		default:
 			a.body, err = bodyOf(entry.Value, expand)
 		}
