@@ -21,6 +21,7 @@ func pathFunctions() []cel.EnvOption {
 		}),
 		member("pick", 2, cel.DynType, withPaths(pick)),
 		member("omit", 2, cel.DynType, withPaths(omit)),
+		member("leaves", 1, cel.MapType(cel.StringType, cel.DynType), leaves),
 		member("replaceAt", 3, cel.DynType, func(args []ref.Val) (any, error) {
 			value, err := clone(args[2])
 			if err != nil {

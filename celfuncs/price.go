@@ -67,6 +67,7 @@ var prices = func() map[string]Price {
 	set(Price{Work: walking, Result: madeOwn}, "distinct mergeBy")
 	set(Price{Work: copying(3), Result: madeOwn}, "toJSON hash format matchLabels selectorText")
 	set(Price{Work: copying(20), Result: madeOwn}, "toYAML")
+	set(Price{Work: copying(20), Result: madeWhole}, "leaves")
 	set(Price{Work: decoding(1), Result: madeWhole}, "fromJSON tryJSON")
 	set(Price{Work: decoding(8), Result: madeWhole}, "fromYAML tryYAML")
 	set(Price{Work: following, Result: madeOwn}, "at")

@@ -2,6 +2,8 @@ package engine_test
 
 import (
 	"errors"
+	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -99,6 +101,28 @@ func TestCallsThatHaveNotBegunWithinTheBoundFail(t *testing.T) {
 	f.load(probes + "\n      method: PUT\n      concurrency: 1\n      within: 10ms\n      optional: true")
 	f.put("App/a", `spec: {paths: [slow, next]}`)
 	f.want("App/a", "status.replies", "[failed, failed]")
+}
+
+func TestCallWithAPeriodKeepsItsReplyUntilThatIsOver(t *testing.T) {
+	var calls atomic.Int64
+	f := newFixture(t, engine.SimulationOptions{Get: func(string) ([]byte, error) {
+		return []byte(strconv.FormatInt(calls.Add(1), 10)), nil
+	}})
+	f.load(probes + "\n      every: 1m")
+	f.put("App/a", `spec: {paths: [a]}`)
+	f.advance(59 * time.Second)
+	f.want("App/a", "status.replies", "[1]")
+	f.put("App/a", `spec: {paths: [a, b]}`)
+	f.want("App/a", "status.replies", "[1, 2]")
+	f.advance(time.Second)
+	f.want("App/a", "status.replies", "[3, 2]")
+}
+
+func TestItemOfARefusedCallHasTheStatus(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{Get: func(string) ([]byte, error) { return nil, engine.HTTPStatus(404) }})
+	f.load(strings.Replace(probes, "i.?object.orValue(i.state)", "i.code", 1) + "\n      optional: true")
+	f.put("App/a", `spec: {paths: [a]}`)
+	f.want("App/a", "status.replies", "[404]")
 }
 
 func TestConcurrencyBoundsCallsOverAllObjects(t *testing.T) {

@@ -40,6 +40,21 @@ func serve(t *testing.T) (url string, requests *atomic.Int32) {
 	return srv.URL, requests
 }
 
+func TestHeadersAreSentAndStayOutOfErrors(t *testing.T) {
+	srv := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, r.Host+" "+r.Header.Get("X-Token"))
+	}))
+	defer srv.Close()
+	request := Request{URL: srv.URL, Allow: loopback, Headers: map[string]string{"host": "web.test:80", "x-token": "swordfish"}}
+	if got, err := Do(t.Context(), request); err != nil || string(got) != "web.test:80 swordfish" {
+		t.Errorf("the server saw %q, %v, want the host and the token", got, err)
+	}
+	request.Headers["x-token"] = "swordfish\r\nX-Other: 1"
+	if _, err := Do(t.Context(), request); err == nil || strings.Contains(err.Error(), "swordfish") {
+		t.Errorf("a header with a line break gave %v, want a refusal without its value", err)
+	}
+}
+
 func TestEachCallIsHeldToItsOwnList(t *testing.T) {
 	url, requests := serve(t)
 	for _, url := range []string{url, strings.Replace(url, "127.0.0.1", "localhost", 1)} {

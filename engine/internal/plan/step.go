@@ -210,10 +210,10 @@ func (i Item) Call() (Call, error) {
 	concurrency, concurrencyErr := number(i.frame, options.Concurrency)
 	within, withinErr := duration(i.frame, options.Within)
 	every, everyErr := duration(i.frame, options.Every)
-	headers, headersErr := callHeaders(i.frame, options.Headers)
+	sent, headersErr := headers(i.frame, options.Headers)
 	call := Call{
 		Every:       every,
-		Headers:     headers,
+		Headers:     sent,
 		URL:         url,
 		Body:        body,
 		Timeout:     cmp.Or(timeout, 10*time.Second),
@@ -221,17 +221,4 @@ func (i Item) Call() (Call, error) {
 		Concurrency: min(max(cmp.Or(concurrency, 16), 1), 256),
 	}
 	return call, errors.Join(urlErr, bodyErr, timeoutErr, concurrencyErr, withinErr, everyErr, headersErr)
-}
-
-func callHeaders(f *rules.Frame, t *rules.Tree) (map[string]string, error) {
-	values, err := typed[map[string]any](f, t, "a map of header names to text")
-	texts := make(map[string]string, len(values))
-	for name, value := range values {
-		text, isText := value.(string)
-		if !isText {
-			return nil, at(t, "the header %s must be text", name)
-		}
-		texts[name] = text
-	}
-	return texts, err
 }

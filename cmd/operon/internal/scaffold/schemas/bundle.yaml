@@ -67,6 +67,8 @@ definitions:
           body: {description: "What is sent, as JSON. Without it a subresource gets a GET."}
           url: {description: An HTTP request. It needs allow.}
           method: {description: That of a url; GET by default., examples: [GET, POST, PUT, PATCH, DELETE]}
+          headers: {description: Those of a url. A value from a Secret stays masked.}
+          every: {description: "A duration in which the same request is made once, and its reply stands."}
           within: {description: A duration that bounds all of the step's calls together.}
           allow: {description: The hosts or CIDRs that url may reach.}
           timeout: {description: A duration; 10s by default.}
