@@ -77,9 +77,15 @@ func isDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// paths returns what to watch for changes.
+// paths returns what to watch for changes. The edits of a library that is imported later are found by polling.
 func (l *loader) paths() []string {
-	return slices.DeleteFunc(slices.Concat(l.options.Rules, l.options.ParamFiles), func(path string) bool { return slices.Contains(rules.Builtin(), path) })
+	paths := slices.Concat(l.options.Rules, l.options.ParamFiles)
+	for _, path := range l.options.Rules {
+		for _, f := range rules.Read(path) {
+			paths = append(paths, f.Imports()...)
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(rules.Builtin(), path) })
 }
 
 // reload loads the bundles whose files or parameters have changed.

@@ -31,14 +31,15 @@ const (
 
 // Folder is the files of one bundle, read at one moment.
 type Folder struct {
-	Path  string
+	Path string
+	// Files has those of the libraries that it imports too.
 	Files map[string][]byte
 	// Err says why the folder could not be read. Load returns it.
 	Err error
 }
 
 // Read reads the bundles at a path: a bundle's folder, a folder of such
-// folders, or builtin:NAME. Folders without rule files are left out.
+// folders, or builtin:NAME. Folders without rule files are left out, and so are libraries.
 func Read(dir string) []Folder {
 	if name, ok := strings.CutPrefix(dir, builtinPrefix); ok {
 		return []Folder{readBuiltin(name)}
@@ -50,15 +51,30 @@ func Read(dir string) []Folder {
 	if !info.IsDir() {
 		return []Folder{{Path: dir, Err: fmt.Errorf("%s is a file; name the folder of its bundle", dir)}}
 	}
-	return findBundles(readMount(dir), func(name string) listing { return readMount(filepath.Join(dir, name)) })
+	folders := findBundles(readMount(dir), func(name string) listing { return readMount(filepath.Join(dir, name)) })
+	for i, f := range folders {
+		folders[i] = f.withImports(func(from string) listing {
+			// Where the bundle's path is a link, .. is the folder above its target.
+			target, _ := filepath.EvalSymlinks(f.Path) // empty if it has just gone
+			return readMount(filepath.Join(cmp.Or(target, f.Path), from))
+		})
+	}
+	return folders
 }
 
 // ReadFS is Read for a folder of a file system, such as an embed.FS. "." is its root.
 func ReadFS(fsys fs.FS, dir string) []Folder {
-	return findBundles(readFolder(fsys, dir, dir), func(name string) listing {
+	folders := findBundles(readFolder(fsys, dir, dir), func(name string) listing {
 		inner := path.Join(dir, name)
 		return readFolder(fsys, inner, inner)
 	})
+	for i, f := range folders {
+		folders[i] = f.withImports(func(from string) listing {
+			library := path.Join(f.Path, from)
+			return readFolder(fsys, library, library)
+		})
+	}
+	return folders
 }
 
 // FromFiles returns the folder that has these files, by name. Like Read, it leaves out those that are no rule files.
@@ -86,7 +102,7 @@ func (l listing) isEmpty() bool { return l.Err == nil && len(l.Files) == 0 }
 // These go by the text, so that a file with a syntax error still counts.
 var (
 	bundleDocument = regexp.MustCompile(`(?m)^[^#\n]*\bkind["']?\s*:\s*["']?Bundle\b`)
-	ruleDocument   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Bundle|Library|Rule|Admission|Conversion|Overlay|Sink|CustomResourceDefinition)\b`)
+	ruleDocument   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Bundle|Library|Rule|Admission|Conversion|Overlay|Sink|API|CustomResourceDefinition)\b`)
 )
 
 func (l listing) holds(document *regexp.Regexp) bool {
@@ -109,7 +125,7 @@ func findBundles(top listing, readSubfolder func(name string) listing) []Folder 
 	holdsBundles := false
 	for _, name := range top.subfolders {
 		inner := readSubfolder(name)
-		if !inner.isEmpty() {
+		if !inner.isEmpty() && !inner.isLibrary() {
 			folders = append(folders, inner.Folder)
 			holdsBundles = holdsBundles || top.isEmpty() || inner.holds(bundleDocument)
 		}
@@ -214,7 +230,10 @@ func readAtMost(fsys fs.FS, name string, limit int) ([]byte, error) {
 }
 
 // Name returns the name of the folder's bundle without loading it, or "" if its files do not tell.
-func (f Folder) Name() string {
+func (f Folder) Name() string { return f.header().Get("name").Text() }
+
+// header returns the Bundle document, or nil.
+func (f Folder) header() *syntax.Node {
 	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
 		text, _ := syntax.Decode(f.Files[name]) // Load reports what is not text
 		if !bundleDocument.MatchString(text) {
@@ -222,10 +241,10 @@ func (f Folder) Name() string {
 		}
 		one := Folder{Files: map[string][]byte{name: f.Files[name]}}
 		for _, doc := range new(loader).parse(one)["Bundle"] {
-			return doc.Get("name").Text()
+			return doc
 		}
 	}
-	return ""
+	return nil
 }
 
 // Names returns the names of the folders' bundles, for Options.Bundles.

@@ -256,6 +256,9 @@ func (l *linter) unusedNames() {
 		}
 	}
 	for at, b := range declared {
+		if l.bundle.scope.Imported(at.File) {
+			continue // other bundles may use it
+		}
 		if noun, ok := nouns[b.Role]; ok && !used[at] {
 			l.add(at, SeverityWarning, "nothing uses the %s %q", noun, b.Name)
 		} else if b.Listed && !shared[b.Name] {

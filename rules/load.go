@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/google/cel-go/cel"
 
@@ -83,12 +84,14 @@ func (f Folder) load(options Options) *loader {
 	docs := l.parse(f)
 	if len(docs["Bundle"]) != 1 {
 		l.countBundles(docs["Bundle"])
+		return l
 	}
+	imports := l.imports(docs["Bundle"][0])
 	if len(l.errs) > 0 {
 		// What could not be read would show up as a flood of unknown names.
 		return l
 	}
-	l.header(docs["Bundle"][0], docs["Library"])
+	l.header(docs["Bundle"][0], docs["Library"], imports)
 	for _, doc := range docs["Sink"] {
 		l.table(doc, l.sink)
 	}
@@ -104,6 +107,9 @@ func (f Folder) load(options Options) *loader {
 	for _, doc := range docs["CustomResourceDefinition"] {
 		l.bundle.CRDs = append(l.bundle.CRDs, doc.Data().(map[string]any))
 	}
+	for _, doc := range docs["API"] {
+		l.api(doc)
+	}
 	for _, doc := range docs["Conversion"] {
 		l.table(doc, l.conversion)
 	}
@@ -113,34 +119,41 @@ func (f Folder) load(options Options) *loader {
 	return l
 }
 
-var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversion", "Overlay", "Sink", "CustomResourceDefinition"}
+var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversion", "Overlay", "Sink", "API", "CustomResourceDefinition"}
 
-// parse returns the folder's documents by kind.
+// parse returns the folder's own documents by kind.
 func (l *loader) parse(f Folder) map[string][]*syntax.Node {
 	docs := map[string][]*syntax.Node{}
 	parser := syntax.Parser{Errors: &l.errs}
 	for _, name := range slices.Sorted(maps.Keys(f.Files)) {
-		for queue := l.parseFile(&parser, filepath.Join(f.Path, name), f.Files[name]); len(queue) > 0; queue = queue[1:] {
-			doc := queue[0]
-			kind := doc.Get("kind")
-			version := doc.Get("apiVersion")
-			switch {
-			case doc.Kind == syntax.List:
-				queue = append(queue, doc.Items...)
-			case kind.Text() == "List" && doc.Get("items") != nil:
-				queue = append(queue, doc.Get("items").Items...)
-			case kind == nil:
-				l.errs.Addf(doc.Pos, "the document needs a kind%s", syntax.Suggest("", documentKinds))
-			case !slices.Contains(documentKinds, kind.Text()):
-				l.errs.Addf(kind.Pos, "a bundle cannot hold a %q%s", kind.Text(), syntax.Suggest(kind.Text(), documentKinds))
-			case version != nil && version.Text() != APIVersion && kind.Text() != "CustomResourceDefinition":
-				l.errs.Addf(version.Pos, "this operon reads %s, not %q", APIVersion, version.Text())
-			default:
-				docs[kind.Text()] = append(docs[kind.Text()], doc)
-			}
+		if !strings.HasPrefix(name, packedPrefix) {
+			l.sortByKind(l.parseFile(&parser, filepath.Join(f.Path, name), f.Files[name]), docs)
 		}
 	}
 	return docs
+}
+
+// sortByKind adds the documents in queue to docs.
+func (l *loader) sortByKind(queue []*syntax.Node, docs map[string][]*syntax.Node) {
+	for ; len(queue) > 0; queue = queue[1:] {
+		doc := queue[0]
+		kind := doc.Get("kind")
+		version := doc.Get("apiVersion")
+		switch {
+		case doc.Kind == syntax.List:
+			queue = append(queue, doc.Items...)
+		case kind.Text() == "List" && doc.Get("items") != nil:
+			queue = append(queue, doc.Get("items").Items...)
+		case kind == nil:
+			l.errs.Addf(doc.Pos, "the document needs a kind%s", syntax.Suggest("", documentKinds))
+		case !slices.Contains(documentKinds, kind.Text()):
+			l.errs.Addf(kind.Pos, "a bundle cannot hold a %q%s", kind.Text(), syntax.Suggest(kind.Text(), documentKinds))
+		case version != nil && version.Text() != APIVersion && kind.Text() != "CustomResourceDefinition":
+			l.errs.Addf(version.Pos, "this operon reads %s, not %q", APIVersion, version.Text())
+		default:
+			docs[kind.Text()] = append(docs[kind.Text()], doc)
+		}
+	}
 }
 
 // parseFile refuses a file that holds no document. A failed export or copy
@@ -177,10 +190,10 @@ var (
 )
 
 // header reads the Bundle and the Libraries, which share one scope.
-func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
+func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node, imports []imported) {
 	b := l.bundle
 	scope := l.bundle.scope
-	d := l.section(doc, "a Bundle", documentKeys("name", "params", "when", "rollout", "sources", "let", "defs", "public")...)
+	d := l.section(doc, "a Bundle", documentKeys("name", "params", "imports", "when", "rollout", "sources", "let", "defs", "public")...)
 	b.Name = d.Get("name").Text()
 	b.Description = d.Get("description").Text()
 	if !bundleName.MatchString(b.Name) {
@@ -194,6 +207,10 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 		scope.HostFunction(name, arity)
 	}
 
+	for _, library := range imports {
+		scope.Import(library.dir, library.listed())
+		libraries = append(libraries, library.documents...)
+	}
 	parts := []section{d}
 	for _, library := range libraries {
 		parts = append(parts, l.section(library, "a Library", documentKeys("sources", "let", "defs", "public")...))
@@ -207,6 +224,9 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node) {
 			}
 		}
 		scope.Library(part.Get("let"), part.Get("defs"), part.Get("public"))
+	}
+	for _, library := range imports {
+		l.checkImportedNames(library)
 	}
 	for _, f := range sources {
 		l.table(f.Value, func(n *syntax.Node, scope *template.Scope) { l.source(f.Key, n, scope) })

@@ -16,7 +16,7 @@ func initCommand() *cobra.Command {
 	var o initOptions
 	cmd := &cobra.Command{
 		Use:   "init DIR",
-		Short: "Start a bundle, with a rule and a story",
+		Short: "Start a bundle, with a rule, an API and a story",
 		Example: `  operon init budgets && operon test budgets
   operon init my-inventory --from builtin:inventory`,
 		Args: cobra.ExactArgs(1),

@@ -90,6 +90,8 @@ func (c *Compiler) unknown(e *expression, free freeName, at syntax.Pos, s *Scope
 	switch {
 	case len(kept) > 1 && c.late != nil:
 		c.Errors.Addf(at, "%s and %s each have a %q of their own; name a rule of one with --rule", kept[0].file, kept[1].file, free.name)
+	case len(kept) > 0 && kept[0].file != kept[0].Pos.File:
+		c.Errors.Addf(at, "%q is a library's (%s); to use it here, add it to the names of that import", free.name, kept[0].Pos)
 	case len(kept) > 0:
 		c.Errors.Addf(at, "%q stays in its file (%s); to use it here, add it to public there", free.name, kept[0].Pos)
 	case free.function && isBuiltIn:

@@ -35,7 +35,7 @@ type Binding struct {
 	// Listed says that public names it, and Shared that another file uses it.
 	Listed, Shared bool
 
-	file        string // the only one that sees it; empty for all
+	file        string // the only one that sees it, or the folder of the only library; empty for all
 	scope       *Scope
 	slot        int
 	arity       int
@@ -59,6 +59,7 @@ type Scope struct {
 	names     map[key]*Binding
 	order     []*Binding
 	constants *Frame
+	imports   map[string][]string // the names that each import lists, by folderOf its files
 }
 
 // key finds a Binding in its Scope.
@@ -95,7 +96,9 @@ func (s *Scope) HostFunction(name string, arity int) {
 
 // Source declares a source that the Host supplies.
 func (s *Scope) Source(name *syntax.Node) {
-	s.declare(&Binding{Name: name.Text(), Role: HostSource, Pos: name.Pos})
+	b := &Binding{Name: name.Text(), Role: HostSource, Pos: name.Pos}
+	s.keepInLibrary(b)
+	s.declare(b)
 }
 
 // Constant declares a name with a fixed value.
@@ -125,6 +128,7 @@ func (s *Scope) Library(let, defs, public *syntax.Node) {
 		s.keepInFile(bindings, public)
 	}
 	for _, b := range bindings {
+		s.keepInLibrary(b)
 		s.declare(b)
 	}
 }
@@ -208,8 +212,8 @@ func (s *Scope) declare(b *Binding) {
 	isDef := b.Role == Def
 	first := s.find(b.Name, isDef, b.Pos.File)
 	isBuiltIn := (isDef && slices.Contains(celFunctions, b.Name)) || (first != nil && first.Pos.Line == 0)
-	// A name that stays in its file may be one that another file has made public.
-	hides := first != nil && b.file != "" && first.Pos.File != b.file
+	// A name that stays in its file or its library may be one that another file has made public.
+	hides := first != nil && b.file != "" && first.file != b.file && first.Pos.File != b.Pos.File
 	switch {
 	case !identifier.MatchString(b.Name):
 		s.c.Errors.Addf(b.Pos, "%q is no name that an expression can use; use letters, digits and _", b.Name)
@@ -239,6 +243,9 @@ func (s *Scope) find(name string, function bool, file string) *Binding {
 	if own := s.names[key{name: name, function: function, file: file}]; own != nil {
 		return own
 	}
+	if inLibrary := s.names[key{name: name, function: function, file: folderOf(file)}]; inLibrary != nil {
+		return inLibrary
+	}
 	return s.names[key{name: name, function: function}]
 }
 
@@ -267,7 +274,7 @@ func (s *Scope) kept(name string, function bool) (found []*Binding) {
 func (s *Scope) visible(functions bool, file string) (names []string) {
 	for ; s != nil; s = s.parent {
 		for k := range s.names {
-			if k.function == functions && (k.file == "" || k.file == file) {
+			if k.function == functions && (k.file == "" || k.file == file || k.file == folderOf(file)) {
 				names = append(names, k.name)
 			}
 		}

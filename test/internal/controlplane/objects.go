@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/operon-dev/operon/rules"
 )
 
 const crdKind = "CustomResourceDefinition"
@@ -80,6 +83,10 @@ func (p *Plane) InstallCRDs(t testing.TB, files ...string) {
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		must(t, err)
+		if apiDocument.Match(text) {
+			crds = append(crds, derivedCRDs(t, file, text)...)
+			continue
+		}
 		if !strings.Contains(string(text), crdKind) {
 			continue
 		}
@@ -94,6 +101,20 @@ func (p *Plane) InstallCRDs(t testing.TB, files ...string) {
 	}
 	_, err := p.apply(t, "", crds)
 	must(t, err)
+}
+
+var apiDocument = regexp.MustCompile(`(?m)^kind: API$`)
+
+// derivedCRDs returns the CRDs of a file that has API documents, and no Bundle.
+func derivedCRDs(t testing.TB, file string, text []byte) (crds []*unstructured.Unstructured) {
+	t.Helper()
+	folder := rules.Folder{Files: map[string][]byte{file: text, "bundle.yaml": []byte("{kind: Bundle, name: crds}")}}
+	bundle, err := folder.Load(rules.Options{})
+	must(t, err)
+	for _, crd := range bundle.CRDs {
+		crds = append(crds, &unstructured.Unstructured{Object: crd})
+	}
+	return crds
 }
 
 func (p *Plane) apply(t testing.TB, namespace string, objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {

@@ -94,7 +94,7 @@ func contents(name string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return content, addTree(content, ".", files, "bundle", strings.NewReplacer("name: BUNDLE", "name: "+scalar(name)))
+	return content, addTree(content, ".", files, "bundle", strings.NewReplacer("name: BUNDLE", "name: "+scalar(name), "BUNDLE.", name+"."))
 }
 
 // scalar quotes a name that YAML would read as something else, such as 123.

@@ -69,7 +69,7 @@ func validator(t *testing.T, name string) func(document any) error {
 
 func TestSchemasAcceptEveryBundleAndStory(t *testing.T) {
 	for schema, globs := range map[string][]string{
-		"bundle": {"bundle/*.yaml", "../../../../rules/bundles/*/*.yaml", "../../../../examples/*/bundle.yaml"},
+		"bundle": {"bundle/*.yaml", "../../../../rules/bundles/*/*.yaml", "../../../../examples/*/bundle.yaml", "../../../../examples/webapp/crd.yaml"},
 		"story":  {"bundle/tests/*.story.yaml", "../../../../test/golden/*/*.story.yaml", "../../../../examples/*/tests/*.story.yaml"},
 	} {
 		check := validator(t, schema)
@@ -99,7 +99,7 @@ func TestBundleSchemaHasTheKeysOfTheLanguage(t *testing.T) {
 	const rule = "{kind: Rule, name: a, "
 	check := validator(t, "bundle")
 	for _, template := range []string{
-		"{kind: Bundle, name: a, KEY}", "{kind: Library, KEY}", rule + "KEY}", "{kind: Sink, name: a, KEY}",
+		"{kind: Bundle, name: a, KEY}", "{kind: Library, KEY}", "{kind: API, name: A, group: a.io, KEY}", rule + "KEY}", "{kind: Sink, name: a, KEY}",
 		"{kind: Admission, name: a, watch: {apiVersion: v1, kind: Pod}, KEY}", "{kind: Library, sources: {a: {apiVersion: v1, kind: Pod, KEY}}}",
 		rule + "exclude: [{KEY}]}", rule + "adopt: {KEY}}", rule + "steps: [{name: a, call: {KEY}}]}", rule + "steps: [{name: a, apply: a, KEY}]}",
 		rule + "steps: [{name: a, patch: a, KEY}]}", rule + "steps: [{name: a, delete: a, KEY}]}", rule + "steps: [{name: a, require: a, KEY}]}",

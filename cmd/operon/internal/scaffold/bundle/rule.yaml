@@ -13,5 +13,5 @@ steps:
       metadata:
         name: ${self.metadata.name}
       spec:
-        maxUnavailable: ${params.maxUnavailable}
+        maxUnavailable: ${allowance.?spec.maxUnavailable.orValue(params.maxUnavailable)}
         selector: ${self.spec.selector}

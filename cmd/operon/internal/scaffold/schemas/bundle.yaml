@@ -38,6 +38,22 @@ definitions:
       minimum: {type: number}
       maximum: {type: number}
       items: {type: object}
+  field:
+    type: object
+    description: An OpenAPI schema, as in a CRD.
+    properties:
+      type: {enum: [string, integer, number, boolean, array, object]}
+      required: {description: "true: objects must have the field."}
+      column: {type: string, description: The heading under which kubectl get shows the field.}
+      default: {description: What the server fills in.}
+      description: {type: string}
+      enum: {type: array}
+      pattern: {type: string}
+      minimum: {type: number}
+      maximum: {type: number}
+      items: {$ref: "#/definitions/field"}
+      properties: {type: object, additionalProperties: {$ref: "#/definitions/field"}}
+      additionalProperties: {$ref: "#/definitions/field"}
   filter:
     type: object
     additionalProperties: false
@@ -118,6 +134,16 @@ anyOf:
       kind: {enum: [Bundle]}
       name: {type: string, description: A DNS label of at most 40 characters.}
       params: {type: object, description: "The parameters, each an OpenAPI schema.", additionalProperties: {$ref: "#/definitions/parameter"}}
+      imports:
+        type: array
+        description: Folders of Library documents that other bundles use too.
+        items:
+          type: object
+          required: [from, names]
+          additionalProperties: false
+          properties:
+            from: {type: string, description: "The library's path from the bundle's folder, such as ../common."}
+            names: {type: array, items: {type: string}, description: "The lets, defs and sources that the bundle uses."}
       when: {description: "While false, the whole bundle is off."}
       rollout:
         type: object
@@ -256,6 +282,21 @@ anyOf:
           url: {description: The procedure.}
           message: {description: "The message for a record, a tree over record."}
           missing: {description: "The UIDs of the objects that the receiver lacks, a tree over reply."}
+  - title: API
+    type: object
+    required: [kind, name, group]
+    additionalProperties: false
+    properties:
+      <<: *document
+      kind: {enum: [API]}
+      name: {type: string, description: "The kind of its objects, such as WebApp."}
+      group: {type: string, description: "A domain of yours, such as shop.example.com."}
+      version: {type: string, description: v1 by default.}
+      scope: {examples: [Namespaced, Cluster]}
+      plural: {type: string, description: By default the name in lower case with an English plural ending.}
+      shortNames: {description: Short names for kubectl.}
+      spec: {type: object, description: The fields that users write., additionalProperties: {$ref: "#/definitions/field"}}
+      status: {type: object, description: "The fields that rules write, besides conditions.", additionalProperties: {$ref: "#/definitions/field"}}
   - title: CustomResourceDefinition
     type: object
     required: [kind]
