@@ -91,7 +91,7 @@ func TestABadAPIIsRefusedWithItsPlace(t *testing.T) {
 		field + "string":                                          "a.yaml:5:6: a field is an OpenAPI schema",
 		field + "{default: 1}":                                    "a.yaml:5:6: a field needs a type",
 		field + "{type: int}":                                     `a.yaml:5:7: type cannot be "int"`,
-		field + "{type: string, defualt: a}":                      `a.yaml:5:21: a field has no key "defualt"; did you mean "default"?`,
+		field + "{type: string, dfault: a}":                       `a.yaml:5:21: a field has no key "dfault"; did you mean "default"?`,
 		field + "{type: string, default: 1}":                      "a.yaml:5:21: default must be of type string",
 		field + "{type: string, required: yes}":                   "a.yaml:5:21: required must be true or false",
 		field + "{type: string, pattern: '('}":                    "a.yaml:5:21: pattern:",
