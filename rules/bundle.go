@@ -52,6 +52,7 @@ type Bundle struct {
 	Admissions  []*Admission
 	Conversions []*Conversion
 	Overlays    []*Overlay
+	Endpoints   []*Endpoint
 	Sinks       []*Sink
 	CRDs        []map[string]any
 	Rollout     Rollout
@@ -150,6 +151,9 @@ type Rule struct {
 	Remember   *Tree
 	Announce   bool
 	Adopt      *Adopt
+	// Serial says that its passes take turns with those of the bundle's other serial rules, the highest Priority first.
+	Serial   bool
+	Priority *Tree
 	// Finalizer is empty if the rule needs none.
 	Finalizer string
 	// OrderedTeardown says that children go in the reverse order of after when the parent does.

@@ -102,7 +102,7 @@ func (l listing) isEmpty() bool { return l.Err == nil && len(l.Files) == 0 }
 // These go by the text, so that a file with a syntax error still counts.
 var (
 	bundleDocument = regexp.MustCompile(`(?m)^[^#\n]*\bkind["']?\s*:\s*["']?Bundle\b`)
-	ruleDocument   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Bundle|Library|Rule|Admission|Conversion|Overlay|Sink|API|CustomResourceDefinition)\b`)
+	ruleDocument   = regexp.MustCompile(`\bkind["']?\s*:\s*["']?(Bundle|Library|Rule|Admission|Conversion|Endpoint|Overlay|Sink|API|CustomResourceDefinition)\b`)
 )
 
 func (l listing) holds(document *regexp.Regexp) bool {

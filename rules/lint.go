@@ -42,6 +42,7 @@ func (f Folder) Lint(options Options, crds []map[string]any) []Finding {
 	b := loaded.bundle
 	b.Rules = append(b.Rules, loaded.offRules...)
 	b.Admissions = append(b.Admissions, loaded.offAdmissions...)
+	b.Endpoints = append(b.Endpoints, loaded.offEndpoints...)
 	known := slices.Concat(crds, b.CRDs)
 	for _, base := range options.Bases {
 		if len(b.OverlaysOn(base.Name)) > 0 {
@@ -133,6 +134,9 @@ func (l *linter) run(overlays []*Overlay, bases []*Bundle) {
 	}
 	for _, o := range overlays {
 		l.overlay(o, bases)
+	}
+	for _, e := range b.Endpoints {
+		l.endpoint(e)
 	}
 	l.Report(func(at Pos, message string, warning bool) {
 		if warning {
@@ -228,6 +232,7 @@ func (l *linter) rule(r *Rule) {
 	variables := map[string]*shape.Shape{"steps": steps, "last": unknownOptional, "conditions": shape.MapOf(shape.Condition)}
 	self := l.subject(&r.Subject, variables)
 	l.Tree(r.Every, textShape)
+	l.Tree(r.Priority, integerShape)
 	for _, s := range r.AllSteps {
 		variables["current"] = l.target(s).AsOptional()
 		l.step(r, s)

@@ -51,6 +51,7 @@ type loader struct {
 	offRules       []*Rule
 	offAdmissions  []*Admission
 	offConversions []*Conversion
+	offEndpoints   []*Endpoint
 	offOverlays    []*Overlay
 }
 
@@ -104,6 +105,9 @@ func (f Folder) load(options Options) *loader {
 	for _, doc := range docs["Overlay"] {
 		l.table(doc, l.overlay)
 	}
+	for _, doc := range docs["Endpoint"] {
+		l.table(doc, l.endpoint)
+	}
 	for _, doc := range docs["CustomResourceDefinition"] {
 		l.bundle.CRDs = append(l.bundle.CRDs, doc.Data().(map[string]any))
 	}
@@ -119,7 +123,7 @@ func (f Folder) load(options Options) *loader {
 	return l
 }
 
-var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversion", "Overlay", "Sink", "API", "CustomResourceDefinition"}
+var documentKinds = []string{"Bundle", "Library", "Rule", "Admission", "Conversion", "Endpoint", "Overlay", "Sink", "API", "CustomResourceDefinition"}
 
 // parse returns the folder's own documents by kind.
 func (l *loader) parse(f Folder) map[string][]*syntax.Node {

@@ -55,8 +55,8 @@ func (s section) globs(key string) []string {
 }
 
 func (l *loader) rule(doc *syntax.Node, scope *template.Scope) {
-	d := l.section(doc, "a Rule", subjectKeys("every", "steps", "status", "conditions", "finalize", "finalizer", "adopt", "announce", "remember")...).in(scope)
-	r := &Rule{Announce: d.flag("announce")}
+	d := l.section(doc, "a Rule", subjectKeys("every", "steps", "status", "conditions", "finalize", "finalizer", "adopt", "announce", "remember", "serial", "priority")...).in(scope)
+	r := &Rule{Announce: d.flag("announce"), Serial: d.flag("serial")}
 	l.reading(func() bool {
 		l.ruleBody(d, r)
 		if template.Never(r.When) {
@@ -72,7 +72,7 @@ func (l *loader) ruleBody(d section, r *Rule) {
 	if d.has("watch") {
 		r.Watch = d.sub("watch", selectionKeys...).watch(true)
 	} else {
-		d.forbid("needs a watch", "exclude", "status", "conditions", "finalizer", "adopt")
+		d.forbid("needs a watch", "exclude", "status", "conditions", "finalizer", "adopt", "serial")
 	}
 	r.Every = d.duration("every", d.setting("every", d.tree("every")))
 
@@ -80,7 +80,7 @@ func (l *loader) ruleBody(d section, r *Rule) {
 	r.Operations = d.choices("operations", "add", "update", "delete", "tick", "snapshot")
 	if len(r.Operations) > 0 {
 		variables = append(variables, "operation", "oldObject")
-		d.forbid("is not for a rule with operations", "status", "conditions", "finalize", "finalizer", "adopt")
+		d.forbid("is not for a rule with operations", "status", "conditions", "finalize", "finalizer", "adopt", "serial")
 		checkTimedOperations(d, r.Operations)
 	}
 	if d.has("remember") {
@@ -93,6 +93,7 @@ func (l *loader) ruleBody(d section, r *Rule) {
 	if at, found := filters.Host("steps"); found {
 		l.errs.Addf(at, "exclude is decided before any step runs, so it cannot read steps")
 	}
+	l.priority(d, r)
 	steps := &stepLoader{l: l, rule: r}
 	r.Steps = steps.list(d, "steps", false)
 	steps.finalizing = true
@@ -116,6 +117,22 @@ func (l *loader) ruleBody(d section, r *Rule) {
 	orderStages(r.AllSteps)
 	r.Footprint = footprintOf(r)
 	r.scope.Finish()
+}
+
+func (l *loader) priority(d section, r *Rule) {
+	if !r.Serial {
+		d.forbid("needs serial: true", "priority")
+	}
+	uses := l.reading(func() bool {
+		r.Priority = d.tree("priority")
+		return true
+	})
+	l.forbidRandom(uses)
+	for _, name := range []string{"steps", "last"} {
+		if at, found := uses.Host(name); found {
+			l.errs.Addf(at, "priority is decided before the pass, so it cannot read %s", name)
+		}
+	}
 }
 
 func checkTimedOperations(d section, operations []string) {

@@ -29,6 +29,7 @@ type runFlags struct {
 	engine.Options
 	kubeconfig                         string
 	healthAddr, metricsAddr, pprofAddr string
+	serveAddr                          string
 	logFormat, logLevel                string
 }
 
@@ -63,6 +64,7 @@ func runCommand() *cobra.Command {
 	flags.StringVar(&f.healthAddr, "health-addr", ":8081", "address of /healthz and /readyz; empty for none")
 	flags.StringVar(&f.metricsAddr, "metrics-addr", ":8080", "address of /metrics; empty for none")
 	flags.StringVar(&f.pprofAddr, "pprof-addr", "", "address of /debug/pprof; off by default")
+	flags.StringVar(&f.serveAddr, "serve-addr", "", "address at which the bundles' Endpoints answer, in plain HTTP; off by default")
 	flags.StringVar(&f.WebhookURL, "webhook-url", "", "outside a cluster: the https://HOST:PORT by which the API server reaches operon")
 	flags.StringVar(&f.WebhookAddr, "webhook-addr", "", "address that the webhook listens on (default: that of --webhook-url, or :9443)")
 	flags.StringVar(&f.WebhookCertDir, "webhook-cert-dir", "", "a folder with tls.crt, tls.key and ca.crt, in place of operon's own certificate")
@@ -116,6 +118,10 @@ func (f *runFlags) run(ctx context.Context) (err error) {
 
 // serve starts the HTTP endpoints. Those with the same address share a listener.
 func (f *runFlags) serve(e *engine.Engine, registry *prometheus.Registry) (stop func(), err error) {
+	endpoints, err := e.Endpoints()
+	if err != nil {
+		return func() {}, err
+	}
 	muxes := map[string]*http.ServeMux{}
 	handle := func(addr, pattern string, handler http.HandlerFunc) {
 		if addr != "" {
@@ -126,6 +132,7 @@ func (f *runFlags) serve(e *engine.Engine, registry *prometheus.Registry) (stop 
 	handle(f.healthAddr, "GET /healthz", probe(e.Healthy))
 	handle(f.healthAddr, "GET /readyz", probe(e.Ready))
 	handle(f.metricsAddr, "GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP)
+	handle(f.serveAddr, "/", endpoints.ServeHTTP)
 	handle(f.pprofAddr, "/debug/pprof/", pprof.Index)
 	handle(f.pprofAddr, "/debug/pprof/profile", pprof.Profile)
 	handle(f.pprofAddr, "/debug/pprof/trace", pprof.Trace)
@@ -139,7 +146,7 @@ func (f *runFlags) serve(e *engine.Engine, registry *prometheus.Registry) (stop 
 	for addr, mux := range muxes {
 		listener, err := net.Listen("tcp", addr)
 		if err != nil {
-			return stop, fmt.Errorf("%w; choose another address with --health-addr, --metrics-addr or --pprof-addr", err)
+			return stop, fmt.Errorf("%w; choose another address with --health-addr, --metrics-addr, --serve-addr or --pprof-addr", err)
 		}
 		server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 		servers = append(servers, server)

@@ -26,6 +26,7 @@ type activation struct {
 
 	sinks     map[string]*activeSink
 	admission admission
+	endpoints endpoints
 }
 
 // runnerKey is what two versions of a rule must have in common for one runner to go on from the first to the second.
@@ -35,10 +36,12 @@ type runnerKey struct {
 	// observes says that the rule has operations. What it has seen of its objects then holds only for the same selection.
 	observes  bool
 	selection rules.Selection
+	// serial says that its objects stand in the bundle's line.
+	serial bool
 }
 
 func keyOf(rule *revision.Rule) runnerKey {
-	key := runnerKey{rule: rule.Spec.Name, kind: ledger.KindOf(rule.Settings.Selection.Kind), observes: rule.Observes()}
+	key := runnerKey{rule: rule.Spec.Name, kind: ledger.KindOf(rule.Settings.Selection.Kind), observes: rule.Observes(), serial: rule.Spec.Serial}
 	if key.observes {
 		key.selection = rule.Settings.Selection
 	}
@@ -87,6 +90,7 @@ func (b *bundle) prepare(ctx context.Context, assignment *Assignment, old *activ
 	}
 
 	a.admission = b.prepareAdmission(a.stable, old)
+	a.endpoints = prepareEndpoints(a.stable)
 	if assignment.Rules && a.stable.On {
 		for _, s := range a.stable.Bundle.Sinks {
 			b.addSink(a, s, old.sinks[s.Name])
@@ -184,6 +188,7 @@ func (a *activation) close(ctx context.Context, next *activation) {
 		}
 	}
 	a.admission.close()
+	a.endpoints.close()
 	a.release()
 }
 

@@ -24,6 +24,7 @@ type bundle struct {
 	log           *zap.Logger
 	pendingWrites *admit.Pending
 	limits        *limits
+	line          *line
 	overlays      overlayTally
 	demands       demands
 
@@ -52,6 +53,7 @@ func newBundle(c *Controller, name string) *bundle {
 	b.reader = watch.NewReader(b.wake)
 	b.book = &book{bundle: b}
 	b.limits = newLimits(b)
+	b.line = newLine(b)
 	return b
 }
 

@@ -122,8 +122,26 @@ func (r *runner) visitAll() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for t := range r.objects {
-		r.queue.AddBacklog(t)
+		r.wakeInBacklog(t)
 	}
+}
+
+// wake has an object visited soon. One of a serial rule goes straight to the line, which has an order of its own.
+func (r *runner) wake(t task) {
+	if r.key.serial {
+		r.bundle.line.join(t)
+		return
+	}
+	r.queue.Add(t)
+}
+
+// wakeInBacklog has an object visited when nothing is more urgent.
+func (r *runner) wakeInBacklog(t task) {
+	if r.key.serial {
+		r.bundle.line.join(t)
+		return
+	}
+	r.queue.AddBacklog(t)
 }
 
 func readsTheSame(a, b *revision.Rule) bool {
@@ -143,9 +161,9 @@ func (r *runner) notice(e watch.Event) {
 		r.mu.Unlock()
 	}
 	if e.Backlog {
-		r.queue.AddBacklog(t)
+		r.wakeInBacklog(t)
 	} else {
-		r.queue.Add(t)
+		r.wake(t)
 	}
 }
 
@@ -171,7 +189,7 @@ func (r *runner) noticeChild(e watch.Event) {
 func (r *runner) stateOf(t task) *state {
 	s := r.objects[t]
 	if s == nil {
-		s = &state{reader: watch.NewReader(func() { r.queue.Add(t) })}
+		s = &state{reader: watch.NewReader(func() { r.wake(t) })}
 		r.objects[t] = s
 	}
 	return s

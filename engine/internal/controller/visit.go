@@ -53,6 +53,10 @@ func (t task) Share() queue.Share {
 
 // Run implements queue.Task.
 func (t task) Run(ctx context.Context, w *queue.Worker) {
+	if t.runner.key.serial {
+		t.runner.bundle.line.join(t)
+		return
+	}
 	work := (*visit).converge
 	if t.runner.key.observes {
 		work = (*visit).observe
@@ -210,6 +214,9 @@ func (v *visit) run(in pass.Input, kind func(pass.Input) *pass.Report) *pass.Rep
 	r := v.runner
 	began := time.Now()
 	in.Gate = v.openGate(in)
+	if r.key.serial {
+		in.Gate = doubtingGate{Gate: in.Gate, line: r.bundle.line}
+	}
 	report := kind(in)
 	if v.ctx.Err() != nil {
 		return report // its errors are only those of stopping

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,6 +58,9 @@ func ForBundle(in Installation, b *rules.Bundle, crds []map[string]any) (map[str
 	}
 	d.admissions()
 	d.conversions()
+	if len(b.Endpoints) > 0 {
+		d.grants.add(target{everywhere, authenticationv1.GroupName, "tokenreviews", ""}, "create")
+	}
 	if len(d.guessed) > 0 {
 		d.notef("with no CRD at hand, these names are guessed and taken to be namespaced: %s", strings.Join(sets.List(d.guessed), ", "))
 	}
@@ -161,7 +165,7 @@ func (d *deriver) rule(r *rules.Rule) {
 		d.allow(watch, "", "patch")
 	}
 	// The server is asked whether a parent is really gone, and what it is after a conflict.
-	if hasStatus || hasFinalizers || slices.ContainsFunc(r.AllSteps, leavesClaims) {
+	if hasStatus || hasFinalizers || r.Serial || slices.ContainsFunc(r.AllSteps, leavesClaims) {
 		d.allow(watch, "", "get")
 	}
 	for _, subject := range d.resources(watch.Kind) {

@@ -23,6 +23,9 @@ func (d *deriver) step(r *rules.Rule, s *rules.Step) {
 			if named || leavesClaims(s) {
 				d.allow(at, "", "list", "watch")
 			}
+			if r.Serial {
+				d.allow(at, "", "get") // to learn whether a write that failed was stored
+			}
 			d.verb(r, s, at)
 		}
 	}

@@ -31,9 +31,13 @@ type deletion struct {
 	at time.Time
 }
 
-func (c *Cache) wrote(reply *object.Object) {
+// Show lays an object that the server has just listed for the cache's selection over the store, until the watch catches up.
+func (c *Cache) Show(listed *object.Object) { c.lay(listed, Yes) }
+
+func (c *Cache) wrote(reply *object.Object) { c.lay(reply, c.fit(reply)) }
+
+func (c *Cache) lay(reply *object.Object, match Match) {
 	key := keyOf(reply)
-	match := c.fit(reply)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -150,6 +150,7 @@ spec:
         - run
         - --name=operon
         - --leader-elect
+        - --serve-addr=:8080
         - --rules=/etc/operon/rules
         - --params=/etc/operon/params/params.yaml
         - --params=/etc/operon/params/secret-params.yaml

@@ -151,7 +151,7 @@ func podField(name, fieldPath string) corev1.EnvVar {
 // args elect a leader for one replica too, since a rollout runs two.
 func (in Install) args() []string {
 	args := []string{
-		"run", "--name=" + in.Name, "--leader-elect", "--rules=" + rulesDir,
+		"run", "--name=" + in.Name, "--leader-elect", "--serve-addr=:8080", "--rules=" + rulesDir,
 		"--params=" + path.Join(paramsDir, paramsFile), "--params=" + path.Join(paramsDir, secretParamsFile),
 	}
 	for _, namespace := range in.WatchNamespaces {

@@ -72,6 +72,10 @@ func (p *player) expectation(m matcher, key string, n *rules.Node, records []any
 				found = append(found, mismatch(assertion, "this is false")...)
 			}
 		}
+	case "request":
+		for _, request := range oneOrMore(n) {
+			found = append(found, p.request(m, request)...)
+		}
 	case "roundTrip":
 		return p.roundTrip(n)
 	case "snapshot":

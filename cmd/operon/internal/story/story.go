@@ -42,7 +42,7 @@ type step struct {
 var (
 	setupKeys    = []string{"rules", "params", "given", "replies", "time", "namespace"}
 	actions      = []string{"apply", "patch", "delete", "advance", "reload", "stop", "restart"}
-	expectations = []string{"expect", "result", "refused", "warnings", "events", "records", "writes", "outcomes", "assert", "snapshot", "roundTrip"}
+	expectations = []string{"expect", "result", "refused", "warnings", "events", "records", "writes", "outcomes", "assert", "snapshot", "roundTrip", "request"}
 	stepKeys     = slices.Concat(actions, expectations, []string{"name", "as", "dryRun", "cascade", "cluster", "replies", "sink", "version"})
 )
 
@@ -237,6 +237,10 @@ func (r *reader) stepValue(key string, n *rules.Node) {
 		r.perObject(key, n)
 	case "result", "events", "records", "writes":
 		r.pattern(n)
+	case "request":
+		for _, request := range oneOrMore(n) {
+			r.request(request)
+		}
 	case "snapshot":
 		r.snapshot(n)
 	}

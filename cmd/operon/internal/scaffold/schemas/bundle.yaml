@@ -194,6 +194,23 @@ anyOf:
       announce: {description: "true records an Event for each object created, changed or deleted."}
       operations: {description: "One pass for each of these events: add, update, delete, tick; or snapshot alone."}
       remember: {description: Kept in memory for the object's next pass as last.}
+      serial: {description: "true runs its passes one at a time, each seeing the writes of all before it."}
+      priority: {description: "A whole number. In a serial rule, the highest goes first."}
+  - title: Endpoint
+    type: object
+    required: [kind, name, path, reply]
+    additionalProperties: false
+    properties:
+      <<: *document
+      $for: *table
+      kind: {enum: [Endpoint]}
+      name: {type: string}
+      when: {description: "A setting. While false, the path is not served."}
+      path: {type: string, description: "The path that it answers, such as /api/address."}
+      timeout: {type: string, description: "How long a request may wait; 30s by default."}
+      let: *let
+      defs: *defs
+      reply: {description: "{status, body}. While it is absent, the request waits."}
   - title: Admission
     type: object
     required: [kind, name, watch]

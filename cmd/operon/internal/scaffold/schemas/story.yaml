@@ -46,6 +46,7 @@ properties:
               cascade: {enum: [background, foreground, orphan], description: "What a deletion does to dependents, as in kubectl."}
               cluster: {type: string, description: The server URL of another cluster.}
               version: {type: string, description: "The API version, such as v2, in which patch, expect and assert see objects."}
+              request: {description: "{get, user, reply}, or a list: what an Endpoint answers. A reply of null is a request that waits."}
               roundTrip: {description: Objects that must come back the same from every other version of their kind.}
               replies: *replies
               expect: {type: object, description: "{Kind/name: pattern}. null is no such object."}

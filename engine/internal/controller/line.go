@@ -1,0 +1,201 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/object"
+	"github.com/operon-dev/operon/engine/internal/pass"
+	"github.com/operon-dev/operon/engine/internal/plan"
+	"github.com/operon-dev/operon/engine/internal/queue"
+	"github.com/operon-dev/operon/engine/internal/watch"
+	"github.com/operon-dev/operon/rules"
+)
+
+// turnsPerRound is how many passes an object may have while another waits for its first. With one, an object that has
+// just been turned down would lose to a later one what comes free a moment after. With no bound it could starve the rest.
+const turnsPerRound = 3
+
+// line gives the objects of a bundle's serial rules their passes one at a time. It is a task, and a task never runs twice at once.
+type line struct {
+	bundle *bundle
+
+	mu sync.Mutex // guards arrived; it is taken before the queue's
+	// arrived are the objects that have been woken, and have no place yet.
+	arrived map[task]struct{}
+
+	// The rest belongs to the task.
+	waiting map[task]place
+	// turns counts the passes of this round.
+	turns map[task]int
+	// caughtUp says that the caches have shown all that an earlier process wrote.
+	caughtUp bool
+	// inDoubt are the objects whose writes have failed, and may have been stored all the same.
+	inDoubt []cluster.Target
+}
+
+// place is where an object stands in line.
+type place struct {
+	priority int
+	created  time.Time
+	key      string
+}
+
+func (p place) compare(other place) int {
+	return cmp.Or(cmp.Compare(other.priority, p.priority), p.created.Compare(other.created), cmp.Compare(p.key, other.key))
+}
+
+func newLine(b *bundle) *line {
+	return &line{bundle: b, arrived: map[task]struct{}{}, waiting: map[task]place{}, turns: map[task]int{}}
+}
+
+// join has an object wait for its turn.
+func (l *line) join(t task) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.arrived[t] = struct{}{}
+	l.bundle.controller.Wake(l)
+}
+
+// Share implements queue.Task.
+func (l *line) Share() queue.Share { return l.bundle.Share() }
+
+// Run implements queue.Task. It gives one object its turn.
+func (l *line) Run(ctx context.Context, w *queue.Worker) {
+	// Finding places takes a moment, in which the rest of those that one event wakes arrive. So it looks twice.
+	l.placeArrivals(ctx)
+	l.placeArrivals(ctx)
+	if len(l.waiting) == 0 {
+		return
+	}
+	t := l.next()
+	t.runner.visit(ctx, w, t, l.takeTurn)
+	if len(l.waiting) == 0 {
+		clear(l.turns)
+		return
+	}
+	l.bundle.controller.Wake(l)
+}
+
+func (l *line) placeArrivals(ctx context.Context) {
+	l.mu.Lock()
+	arrived := slices.Collect(maps.Keys(l.arrived))
+	clear(l.arrived)
+	l.mu.Unlock()
+	for _, t := range arrived {
+		if _, waits := l.waiting[t]; !waits {
+			l.waiting[t] = l.placeOf(ctx, t)
+		}
+	}
+}
+
+// placeOf returns a place with no priority for an object that cannot be read. Its visit finds out why.
+func (l *line) placeOf(ctx context.Context, t task) place {
+	at := place{key: object.ParentKey(t.parent())}
+	active := l.bundle.active.Load()
+	if active == nil {
+		return at
+	}
+	rule := active.ruleFor(t.runner, at.key)
+	if rule == nil || rule.Revision.Binding.Filling() != nil {
+		return at
+	}
+	target, isWatched := rule.Target(t.parent())
+	if !isWatched {
+		return at
+	}
+	reader := watch.NewReader(func() {})
+	defer reader.Close()
+	reads := rule.Revision.Binding.Reads(ctx, reader, nil, l.bundle.config.Clock.Now())
+	reads.Unrecorded()
+	self, err := reads.One(rule.Pass.Caches, target)
+	if err != nil || self == nil {
+		return at
+	}
+	at.created = self.GetCreationTimestamp().Time
+	eval := plan.ForRule(rule.Revision.Bundle, reads, rule.Spec, self.Data())
+	defer eval.Close()
+	at.priority, err = eval.Priority()
+	if err != nil {
+		t.runner.log.Warn("the priority counts as 0: "+eval.Message(err), zap.Stringer("object", t.parent()))
+	}
+	return at
+}
+
+// next takes the first object out of the line that has a turn left in this round, or else begins a round. Some object must wait.
+func (l *line) next() task {
+	due := slices.DeleteFunc(slices.Collect(maps.Keys(l.waiting)), func(t task) bool { return l.turns[t] >= turnsPerRound })
+	if len(due) == 0 {
+		clear(l.turns)
+		return l.next()
+	}
+	first := slices.MinFunc(due, func(a, b task) int { return l.waiting[a].compare(l.waiting[b]) })
+	delete(l.waiting, first)
+	l.turns[first]++
+	return first
+}
+
+func (l *line) takeTurn(v *visit) (keep bool) {
+	if err := l.catchUp(v); err != nil {
+		if v.ctx.Err() == nil {
+			v.runner.log.Warn("cannot catch up with the server; serial rules wait", zap.Error(err))
+		}
+		v.retry = true
+		return true
+	}
+	return v.converge()
+}
+
+// catchUp makes sure that a pass sees the writes of all before it. Those that got their reply are laid over the caches already.
+func (l *line) catchUp(v *visit) error {
+	reads := v.rule.Revision.Binding.Reads(v.ctx, v.state.reader, v.worker, v.now)
+	if !l.caughtUp {
+		if err := reads.CatchUp(writtenInLine(v.rule.Revision.Bundle)); err != nil {
+			return err
+		}
+		l.caughtUp = true
+	}
+	for len(l.inDoubt) > 0 {
+		if err := reads.CatchUpOn(l.inDoubt[0]); err != nil {
+			return err
+		}
+		l.inDoubt = l.inDoubt[1:]
+	}
+	return nil
+}
+
+func writtenInLine(b *rules.Bundle) (kinds []rules.Kind) {
+	for _, r := range b.Rules {
+		if r.Serial {
+			kinds = append(kinds, r.Watch.Kind)
+			for _, s := range r.AllSteps {
+				kinds = append(kinds, s.Kinds...)
+			}
+		}
+	}
+	return kinds
+}
+
+// doubtingGate is the gate of a pass in line. It tells the line of the writes in this cluster that fail.
+type doubtingGate struct {
+	pass.Gate
+	line *line
+}
+
+func (g doubtingGate) Submit(intent decide.Intent) (decide.Result, error) {
+	result, err := g.Gate.Submit(intent)
+	_, isHeld := errors.AsType[*decide.Hold](err)
+	if err != nil && !isHeld && intent.Target.In == g.line.bundle.config.World.Host {
+		g.line.inDoubt = append(g.line.inDoubt, intent.Target)
+	}
+	return result, err
+}

@@ -1,0 +1,37 @@
+package world
+
+import (
+	"slices"
+
+	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/rules"
+)
+
+// CatchUp has the cached sources of some kinds show every write that the server has stored by now.
+// Only a deletion may still come late.
+func (r *Reads) CatchUp(kinds []rules.Kind) error {
+	for _, bound := range r.binding.sources {
+		for _, c := range bound.caches {
+			if !slices.ContainsFunc(kinds, func(k rules.Kind) bool { return k.Covers(c.Resource.APIVersion(), c.Resource.Kind) }) {
+				continue
+			}
+			listed, err := r.list(c.Key, c.Namespace, c.Labels)
+			if err != nil {
+				return err
+			}
+			for _, o := range listed {
+				c.Show(o)
+			}
+		}
+	}
+	return nil
+}
+
+// CatchUpOn does the same for one object, in every cache.
+func (r *Reads) CatchUpOn(t cluster.Target) error {
+	found, err := r.Fetch(t)
+	if found != nil {
+		r.world.Pool.Wrote(t.In, t.Resource, found)
+	}
+	return err
+}
