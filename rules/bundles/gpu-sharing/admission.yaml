@@ -16,11 +16,6 @@ let:
     connection: {$if: "${!local}", $then: "${connectionName}"}
     hostPort: {$if: "${wantsHostPort}", $then: "${hostPort}"}
 
-  # As with kubectl patch, new init containers run first, unless the patch lists them after one that the pod has.
-  podInit: ${self.spec.?initContainers.orValue([]).map(c, c.name) + ['inject-lib']}
-  patchInit: ${nonEmpty(mode.?podPatch.spec.initContainers).orValue([]).map(c, c.name)}
-  runFirst: ${patchInit.takeWhile(name, !(name in podInit))}
-
 mutate:
   - $if: ${!empty(refusals)}
     $then: ${fail(refusals.join('; '))}
@@ -49,6 +44,7 @@ mutate:
               env:
                 $if: ${'gpu-limiter' in disabledFeatures(self)}
                 $then: ["${featureSwitches['gpu-limiter']}"]
+              securityContext: ${injectorSecurity}
               resources:
                 requests: {cpu: 20m, memory: 64Mi}
                 limits: {cpu: 20m, memory: 64Mi}
@@ -61,12 +57,14 @@ mutate:
             labels: {tensor-fusion.ai/component: worker, tensor-fusion.ai/workload: "${workloadName}"}
             annotations: {tensor-fusion.ai/embedded-worker: "true"}
           spec:
-            schedulerName: ${scheduler}
             volumes: ["${dataVolume}"]
         $else:
           metadata:
             labels: {tensor-fusion.ai/component: client}
             annotations: {tensor-fusion.ai/selected-workload: "${workloadName}"}
+
+      - $if: ${local}
+        $patch: ${toAllocator}
 
       - $merge: ${it}
         spec:
@@ -89,7 +87,9 @@ mutate:
       - $patch: ${mode.?podPatch}
       - $merge: ${it}
         spec:
-          initContainers: ${it.spec.initContainers.sortBy(c, !(c.name in runFirst))}
+          initContainers: ${inPatchOrder(it.spec.initContainers)}
+      - $if: ${params.standalone}
+        $patch: ${unplaced(it)}
 
       - $if: ${it.spec.initContainers.exists(c, c.name == 'inject-lib' && empty(c.?image))}
         $let: {field: "${local ? 'embeddedModeImage' : 'remoteModeImage'}"}

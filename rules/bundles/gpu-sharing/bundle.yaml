@@ -4,6 +4,10 @@ name: gpu-sharing
 description: Gives pods slices of GPUs through TensorFusion, and prepares the nodes that serve them.
 
 params:
+  standalone:
+    type: boolean
+    default: false
+    description: Also hands out GPUs, enforces quotas, answers clients and keeps pools, so that TensorFusion's operator can go.
   namespace:
     type: string
     default: tensor-fusion-sys
@@ -55,6 +59,8 @@ params:
 
 when:
   $first:
+    - $if: ${params.standalone && params.progressiveMigration}
+      $then: ${fail('standalone and progressiveMigration cannot both be on, since nothing would keep native pods off shared GPUs')}
     - $if: ${firstHostPort < 1 || firstHostPort >= endOfHostPorts || endOfHostPorts > 65536}
       $then: ${fail('clusterHostPortRange must rise, and lie within 1-65536')}
     - $if: ${!params.gpuModels.all(m, isQuantity(m.fp16TFlops) && isQuantity(m.vram))}

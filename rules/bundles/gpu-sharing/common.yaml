@@ -2,18 +2,35 @@ kind: Library
 description: The pieces that clients, workers and node pods have in common.
 public: [scheduler, finalizer, dataVolume, featureSwitches, running, serving, controlledBy, hypervisorPort, env, fieldEnv,
   variable, unlessSet, disabledFeatures, switchesOf, hostVolume, sharedMemoryMount, sliceAnnotations, templateWith,
-  templateContainers, afterFirst]
+  templateContainers, afterFirst, fitted, toAllocator, unplaced]
 
 let:
   scheduler: tensor-fusion-scheduler
   finalizer: tensor-fusion.ai/finalizer
   dataVolume: ${hostVolume('tf-data', '/run/tensor-fusion')}
+  # The patch that sends a pod to whatever hands out GPUs.
+  toAllocator:
+    $if: ${params.standalone}
+    $then: {spec: {schedulingGates: [{name: "${gpuGate}"}]}}
+    $else: {spec: {schedulerName: "${scheduler}"}}
   featureSwitches:
     gpu-limiter: {name: DISABLE_GPU_LIMITER, value: "true"}
     gpu-opt: {name: TF_ENABLE_DISPATCH_FORWARD, value: "1"}
     mem-manager: {name: TF_DISABLE_MEMORY_MANAGER, value: "1"}
 
 defs:
+  fitted(name, most): "${name.size() <= most ? name : shortName(name, math.least(most, 63))}"
+  # The patch that takes off what a copied manifest brings along from an earlier placement.
+  unplaced(pod):
+    metadata:
+      labels:
+        ${gpuNodeKey}: null
+      annotations:
+        tensor-fusion.ai/gpu-ids: null
+        ${allocatedAtKey}: null
+    spec:
+      schedulerName: {$if: "${pod.spec.?schedulerName.orValue('') == scheduler}", $then: default-scheduler}
+
   running(pod): ${pod.?status.phase.orValue('') == 'Running'}
   serving(pod): ${running(pod) && pod.isTrue('Ready')}
   controlledBy(object, owner): ${object.controller().?uid.orValue('') == owner.metadata.uid}

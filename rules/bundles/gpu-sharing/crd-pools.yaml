@@ -14,6 +14,7 @@ spec:
       subresources:
         status: {}
       additionalPrinterColumns:
+        - {name: Phase, type: string, jsonPath: .status.phase}
         - {name: Default QoS, type: string, jsonPath: .spec.qosConfig.defaultQoS}
         - {name: Oversell, type: integer, jsonPath: .spec.capacityConfig.oversubscription.tflopsOversellRatio}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
@@ -23,8 +24,10 @@ spec:
           properties:
             spec:
               type: object
+              x-kubernetes-preserve-unknown-fields: true
               properties:
                 schedulingConfigTemplate: {type: string}
+                defaultUsingLocalGPU: {type: boolean, description: The mode of pods that choose none.}
                 nodeManagerConfig:
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
@@ -57,6 +60,7 @@ spec:
                     client:
                       type: object
                       properties:
+                        image: {type: string, description: TensorFusion 2.x's shim. It is not used.}
                         remoteModeImage: {type: string}
                         embeddedModeImage: {type: string}
                         operatorEndpoint: {type: string}
@@ -103,4 +107,44 @@ spec:
               x-kubernetes-preserve-unknown-fields: true
               properties:
                 hypervisor: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status: {type: object, x-kubernetes-preserve-unknown-fields: true}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: tensorfusionclusters.tensor-fusion.ai
+spec:
+  group: tensor-fusion.ai
+  names: {kind: TensorFusionCluster, plural: tensorfusionclusters, singular: tensorfusioncluster}
+  scope: Cluster
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Phase, type: string, jsonPath: .status.phase}
+        - {name: Pools, type: integer, jsonPath: .status.totalPools}
+        - {name: GPUs, type: integer, jsonPath: .status.totalGPUs}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+              properties:
+                gpuPools:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [name]
+                  items:
+                    type: object
+                    required: [name, specTemplate]
+                    properties:
+                      name: {type: string}
+                      isDefault: {type: boolean}
+                      specTemplate: {type: object, x-kubernetes-preserve-unknown-fields: true, description: The spec of the GPUPool.}
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}

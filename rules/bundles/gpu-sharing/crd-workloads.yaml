@@ -136,12 +136,12 @@ spec:
                   properties:
                     requests: &resource
                       type: object
-                      required: [tflops, vram]
                       properties:
                         tflops: &quantity
                           x-kubernetes-int-or-string: true
                           pattern: '^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                         vram: *quantity
+                        compute: *quantity
                     limits: *resource
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}
 ---
@@ -180,4 +180,16 @@ spec:
                           pattern: '^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                         vram: *quantity
                     defaultLimits: *resource
+                    maxRequests: &bound
+                      type: object
+                      properties: {tflops: *quantity, vram: *quantity}
+                    maxLimits: *bound
+                    maxGPUCount: {type: integer}
+                total:
+                  type: object
+                  properties:
+                    requests: *bound
+                    limits: *bound
+                    maxWorkers: {type: integer, default: 32768}
+                    alertThresholdPercent: {type: integer, minimum: 0, maximum: 100, default: 95}
             status: {type: object, x-kubernetes-preserve-unknown-fields: true}

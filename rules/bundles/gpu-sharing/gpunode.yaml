@@ -14,17 +14,20 @@ let:
   missingTemplates: ${['nodeDiscovery', 'hypervisor'].filter(s, !pool.?spec.componentConfig[?s].podTemplate.hasValue())}
 
   discovery: ${discoveryTemplate(pool)}
-  discoveryJob: ${discoveryJobs.get('node-discovery-' + name)}
+  # A Job's name goes into a label of its pods.
+  discoveryName: ${fitted('node-discovery-' + name, 63)}
+  discoveryJob: ${discoveryJobs.get(discoveryName)}
   discoveryFailed: ${controlledBy(discoveryJob, self) && discoveryJob.?status.failed.orValue(0) > 0}
   reported: ${self.?status.totalGPUs.orValue(0) > 0}
 
   hypervisor: ${hypervisorTemplate(pool)}
-  hypervisorPod: ${hypervisors.get('hypervisor-' + name)}
+  hypervisorName: ${fitted('hypervisor-' + name, 253)}
+  hypervisorPod: ${hypervisors.get(hypervisorName)}
   hypervisorUp: ${serving(hypervisorPod) && !hypervisorPod.deleting()}
   stopped: ${hypervisorPod.?status.phase.orValue('') in ['Failed', 'Succeeded']}
   outdated: ${hashOf(hypervisorPod) != hypervisorHash(pool)}
-  mayUpdate: >-
-    ${pool.spec.?nodeManagerConfig.nodePoolRollingUpdatePolicy.autoUpdate.orValue(false) || self.status.phase != 'Running'}
+  updatePolicy: ${pool.spec.?nodeManagerConfig.nodePoolRollingUpdatePolicy}
+  mayUpdate: ${updatePolicy.?autoUpdateHypervisor.or(updatePolicy.?autoUpdate).orValue(false) || self.status.phase != 'Running'}
   ofOtherPool: ${!(poolLabel(pool) in poolLabels(hypervisorPod.value()))}
 
   ownGpus: ${gpusOn(self)}
@@ -60,7 +63,7 @@ steps:
       kind: Job
       metadata:
         $merge: ${discovery.metadata}
-        name: node-discovery-${name}
+        name: ${discoveryName}
         namespace: ${params.namespace}
       spec:
         ttlSecondsAfterFinished: 36000
@@ -81,7 +84,7 @@ steps:
           kind: Pod
           metadata:
             $merge: ${hypervisor.metadata}
-            name: hypervisor-${name}
+            name: ${hypervisorName}
             namespace: ${params.namespace}
             # Autoscalers treat a pod that its Node owns like a DaemonSet's.
             ownerReferences:

@@ -1,7 +1,7 @@
 kind: Library
 description: What a pod that is being admitted asks for, and what may be wrong with that.
 public: [annotated, asked, fresh, earlier, podPoolName, podPool, client, local, gpuCount, qos, containerNames, chosenNames,
-  workloadName, workloadSpec, refusals]
+  workloadName, workloadSpec, refusals, profile, amounts, dedicated]
 
 sources:
   profiles: {apiVersion: tensor-fusion.ai/v1, kind: WorkloadProfile}
@@ -38,9 +38,13 @@ let:
   podPoolName: ${asked('gpupool').or(nonEmpty(profile.?spec.poolName)).or(defaultPool.?metadata.name)}
   podPool: ${podPoolName.optFlatMap(name, pools.get(name).or(livePools.get(name)))}
   client: ${podPool.?spec.componentConfig.client}
-  local: ${annotated('is-local-gpu').orValue('') == 'true' || profile.?spec.isLocalGPU.orValue(false)}
+  local:
+    $if: ${annotated('is-local-gpu').hasValue() || has(profile.?spec.isLocalGPU)}
+    $then: ${annotated('is-local-gpu').orValue('') == 'true' || profile.?spec.isLocalGPU.orValue(false)}
+    $else: ${podPool.?spec.defaultUsingLocalGPU.orValue(false)}
   gpuModel: ${coalesce([annotated('gpu-model'), profile.?spec.gpuModel])}
-  gpuCount: ${int(annotated('gpu-count').orValue(math.greatest(profile.?spec.gpuCount.orValue(0), 1)))}
+  askedCount: ${int(annotated('gpu-count').orValue(math.greatest(profile.?spec.gpuCount.orValue(0), 1)))}
+  gpuCount: "${params.standalone && askedCount == 0 ? 1 : askedCount}"
   qos:
     # The medium that an earlier call filled in is not the pod's wish.
     $if: ${!earlier.?defaultQos.orValue(false) || annotated('qos').orValue('') != 'medium'}
@@ -66,9 +70,10 @@ let:
   containerNames: ${self.spec.containers.map(c, c.name)}
   chosenNames: "${containerNames.size() == 1 ? containerNames : annotated('inject-container').orValue('').split(',')}"
 
-  workloadName:
+  # It is also the value of a label.
+  workloadName: ${asked('workload').orValue(fitted(ownName, 63))}
+  ownName:
     $first:
-      - ${asked('workload')}
       - ${self.metadata.?ownerReferences[0].name}
       - ${self.metadata.?name}
       - ${earlier.?name}
@@ -117,3 +122,17 @@ let:
       $then: >-
         with tensor-fusion.ai/host-port, label tensor-fusion.ai/port-name must be one of the container ports
         [${portNames.join(', ')}], not "${portName}"
+    - $if: ${asked('workload').orValue('').size() > 63}
+      $then: annotation tensor-fusion.ai/workload must name a workload of at most 63 characters, since the name goes into a label
+    - $splice: ${refusalsOf2x}
+    - $if: ${params.standalone}
+      $splice: ${refusalsOfAllocator}
+
+  refusalsOfAllocator:
+    - $for: {side: [request, limit], resource: [tflops, vram]}
+      $if: ${!dedicated && quantity(amounts[side + 's'][resource]) < quantity(0)}
+      $then: annotation tensor-fusion.ai/${resource}-${side}, or else the profile's or the quota's amount, must not be negative
+    - $if: ${isInt(annotated('gpu-count').orValue('1')) && gpuCount > 128}
+      $then: annotation tensor-fusion.ai/gpu-count must be at most 128, not ${gpuCount}
+    - $if: ${local && !empty(self.spec.?nodeName)}
+      $then: a local pod goes where its GPUs are, so it cannot have spec.nodeName; use a nodeSelector

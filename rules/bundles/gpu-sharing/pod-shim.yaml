@@ -1,6 +1,6 @@
 kind: Library
 description: How admission gives one container the CUDA shim.
-public: [mode, connectionName, withShim]
+public: [mode, connectionName, withShim, injectorSecurity, inPatchOrder]
 
 let:
   mode:
@@ -17,11 +17,27 @@ let:
   connectionName:
     $first:
       - ${earlier.?connection}
-      - ${coalesce([self.metadata.?generateName, self.metadata.?name]).value()}-tf-vgpu-${random(10)}
+      - ${fitted(coalesce([self.metadata.?generateName, self.metadata.?name]).value(), 234)}-tf-vgpu-${random(10)}
   connectionUrl: >-
     ${client.?operatorEndpoint.orValue('')}/api/connection?name=${connectionName}&namespace=${self.metadata.namespace}
 
+  # Beside a container that is confined as Pod Security's `restricted` asks, the injected one is confined likewise.
+  injectorSecurity:
+    $given: {own: "${self.spec.containers.filter(c, c.name in chosenNames).first().?securityContext}"}
+    $if: ${!own.?allowPrivilegeEscalation.orValue(true) && 'ALL' in own.?capabilities.drop.orValue([])}
+    $merge: ${own.pick(['runAsNonRoot', 'runAsUser', 'runAsGroup', 'seccompProfile'])}
+    allowPrivilegeEscalation: false
+    capabilities: {drop: [ALL]}
+
 defs:
+  # As with kubectl patch, the init containers that the pool's patch lists ahead of any that the pod has run first.
+  inPatchOrder(initContainers):
+    $let:
+      inPod: ${self.spec.?initContainers.orValue([]).map(c, c.name) + ['inject-lib']}
+      inPatch: ${nonEmpty(mode.?podPatch.spec.initContainers).orValue([]).map(c, c.name)}
+      ahead: ${inPatch.takeWhile(name, !(name in inPod))}
+    $do: ${initContainers.filter(c, c.name in ahead) + initContainers.filter(c, !(c.name in ahead))}
+
   withShim(container):
     $as: Container
     $pipe:

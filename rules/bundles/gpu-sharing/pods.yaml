@@ -8,6 +8,7 @@ let:
   # A pod's author can write any annotation, and must not get workers by that.
   spec: ${decisions.spec.omit(['replicas'])}
   features: tensor-fusion.ai/disable-features
+  pendingWorkload: ${asked('pending-owned-workload').optFlatMap(name, workloads.get(name))}
   convertedAt: ${decisions.?time.orValue(self.metadata.creationTimestamp)}
 
 steps:
@@ -42,6 +43,22 @@ steps:
           $merge: ${it.omit(['spec'])}
           metadata: {annotations: {operon.dev/spec-time: "${convertedAt}"}}
           spec: ${spec}
+
+  # TensorFusion's operator made the workload of an ownerless pod before the pod had a UID, and left this note.
+  - name: handOver
+    when: ${pendingWorkload.hasValue()}
+    steps:
+      - name: own
+        when: ${empty(pendingWorkload.?metadata.ownerReferences)}
+        patch: ${pendingWorkload}
+        with:
+          metadata:
+            ownerReferences: ["${controllerRef(self)}"]
+      - name: dropNote
+        patch: ${self}
+        with:
+          metadata:
+            annotations: {tensor-fusion.ai/pending-owned-workload: null}
 
   - name: settle
     after: [generate]

@@ -41,10 +41,12 @@ defs:
             tensor-fusion.ai/inject-container: tensorfusion-worker
           finalizers: ["${finalizer}"]
         spec:
-          schedulerName: ${scheduler}
           enableServiceLinks: false
           terminationGracePeriodSeconds: 5
           volumes: ["${dataVolume}"]
+      - $patch: ${toAllocator}
+      - $if: ${params.standalone}
+        $patch: ${unplaced(it)}
 
   workerContainer(workload, container):
     $as: Container

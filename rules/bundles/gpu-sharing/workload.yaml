@@ -20,7 +20,7 @@ let:
 
   # Workers take the lowest free numbers, so a pass that is repeated names the same pods and cannot overshoot.
   # A worker's name goes into a label of its connections, so it has to fit in one.
-  prefix: "${self.metadata.name.size() <= 47 ? self.metadata.name : shortName(self.metadata.name, 47)}-tf-worker-"
+  prefix: ${fitted(self.metadata.name, 47)}-tf-worker-
   takenNames: ${(podsOf(self) + steps.workers.children).groupBy(p, p.metadata.name)}
   freeNames: ${lists.range(takenNames.size() + missingCount).map(i, prefix + string(i)).filter(n, !(n in takenNames))}
   template: ${workerTemplate(self)}

@@ -1,0 +1,80 @@
+kind: Library
+description: What a GPUResourceQuota bounds. An amount that is absent or 0 is no bound.
+public: [quotaBreaches]
+
+let:
+  measures:
+    - {side: requests, resource: tflops, single: maxRequests, annotation: tflops-request}
+    - {side: requests, resource: vram, single: maxRequests, annotation: vram-request}
+    - {side: limits, resource: tflops, single: maxLimits, annotation: tflops-limit}
+    - {side: limits, resource: vram, single: maxLimits, annotation: vram-limit}
+
+  # Here self is a worker that waits.
+  withSelf: ${holdersIn(self.metadata.namespace).filter(p, p.metadata.uid != self.metadata.uid) + [self]}
+  quotaBreaches:
+    - $for:
+        quota: ${quotas.list(self.metadata.namespace)}
+        bound: ${boundsOnSelf(quota)}
+      $do: GPUResourceQuota "${quota.metadata.name}" allows no more than ${bound.most} in spec.${bound.field}
+
+defs:
+  charged(pods, measure): ${sumQuantities(pods.map(p, amountOf(p, measure.annotation) * countOf(p)))}
+  singleBound(quota, measure): ${quantity(quota.?spec.single[?measure.single][?measure.resource].orValue(0))}
+  totalBound(quota, measure): ${quantity(quota.?spec.total[?measure.side][?measure.resource].orValue(0))}
+  maxWorkers(quota): ${quota.?spec.total.maxWorkers.orValue(32768)}
+
+  # The bounds that self would pass.
+  boundsOnSelf(quota):
+    - $for: {measure: "${measures}"}
+      $let: {most: "${singleBound(quota, measure)}"}
+      $if: ${most > quantity(0) && amountOf(self, measure.annotation) > most}
+      field: single.${measure.single}.${measure.resource}
+      most: ${string(most)}
+    - $let: {most: "${quota.?spec.single.maxGPUCount.orValue(0)}"}
+      $if: ${most > 0 && countOf(self) > most}
+      field: single.maxGPUCount
+      most: ${string(most)}
+    - $for: {measure: "${measures}"}
+      $let: {most: "${totalBound(quota, measure)}"}
+      $if: ${most > quantity(0) && charged(withSelf, measure) > most}
+      field: total.${measure.side}.${measure.resource}
+      most: ${string(most)}
+    - $if: ${withSelf.size() > maxWorkers(quota)}
+      field: total.maxWorkers
+      most: ${string(maxWorkers(quota))}
+---
+kind: Rule
+name: quota
+description: Sums up what the holders of a namespace use.
+when: ${params.standalone}
+watch: {apiVersion: tensor-fusion.ai/v1, kind: GPUResourceQuota}
+
+let:
+  holders: ${holdersIn(self.metadata.namespace)}
+  available:
+    $merge:
+      $for: {measure: "${measures}"}
+      $let: {most: "${totalBound(self, measure)}"}
+      ${measure.side}.${measure.resource}: "${most > quantity(0) ? percentLeft(charged(holders, measure), most) : '100'}"
+    workers: "${maxWorkers(self) > 0 ? percentLeft(quantity(holders.size()), quantity(maxWorkers(self))) : '0.00'}"
+  threshold: ${self.?spec.total.alertThresholdPercent.orValue(95)}
+  scarce: ${available.keys().filter(key, double(available[key]) < double(100 - threshold))}
+
+defs:
+  percentLeft(used, most): ${'%.2f'.format([math.greatest(0.0, 100.0 * (most - used).asApproximateFloat() / most.asApproximateFloat())])}
+
+status:
+  used:
+    $merge:
+      $for: {side: [requests, limits]}
+      ${side}:
+        $for: {measure: "${measures.filter(m, m.side == side)}"}
+        ${measure.resource}: ${charged(holders, measure)}
+    workers: ${holders.size()}
+  availablePercent: ${available}
+
+conditions:
+  Ready:
+    status: ${empty(scarce)}
+    reason: "${empty(scarce) ? 'CapacitySufficient' : 'AlertThresholdReached'}"
+    message: {$if: "${!empty(scarce)}", $then: "More than ${threshold}% is used of ${scarce.join(', ')}"}
