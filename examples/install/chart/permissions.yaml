@@ -51,12 +51,12 @@ unconfined:
         - {"verbs":["update"],"apiGroups":["*"],"resources":["*/finalizers"]}
         - {"verbs":["create","delete","get","list","patch","update","watch"],"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingwebhookconfigurations","validatingwebhookconfigurations"],"resourceNames":["RELEASE-gpu-sharing.NAMESPACE"]}
         - {"verbs":["create","get","list","patch","watch"],"apiGroups":["batch"],"resources":["jobs"]}
-        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["gpunodes"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["gpunodes","tensorfusionworkloads"]}
         - {"verbs":["patch"],"apiGroups":["tensor-fusion.ai"],"resources":["gpunodes/status","gpus/status","tensorfusionconnections/status","tensorfusionworkloads/status"]}
         - {"verbs":["get","list","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["gpupools","workloadprofiles"]}
         - {"verbs":["list","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["gpuresourcequotas","schedulingconfigtemplates"]}
         - {"verbs":["delete","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["gpus"]}
-        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["tensorfusionconnections","tensorfusionworkloads"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["tensorfusionconnections"]}
       "NAMESPACE":
         - {"verbs":["create","patch"],"apiGroups":[""],"resources":["configmaps"],"resourceNames":["RELEASE-webhook-probe"]}
         - {"verbs":["create","get","list","patch","update","watch"],"apiGroups":[""],"resources":["secrets"],"resourceNames":["RELEASE-webhook"]}
@@ -199,8 +199,9 @@ confined:
         - {"verbs":["update"],"apiGroups":["*"],"resources":["*/finalizers"]}
         - {"verbs":["create","get","list","patch","watch"],"apiGroups":["batch"],"resources":["jobs"]}
         - {"verbs":["list","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["gpuresourcequotas"]}
-        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["tensorfusionconnections","tensorfusionworkloads"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["tensorfusionconnections"]}
         - {"verbs":["patch"],"apiGroups":["tensor-fusion.ai"],"resources":["tensorfusionconnections/status","tensorfusionworkloads/status"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["tensorfusionworkloads"]}
         - {"verbs":["get","list","watch"],"apiGroups":["tensor-fusion.ai"],"resources":["workloadprofiles"]}
       "default":
         - {"verbs":["create","patch"],"apiGroups":[""],"resources":["events"]}
