@@ -61,6 +61,15 @@ var sampleLives = map[string]sampleLife{
 		gone:    []sighting{{"argoproj.io/v1alpha1", "Application", "", ""}, {"v1", "Secret", "fabric", "flows-kubeconfig"}},
 		held:    []sighting{{"argoproj.io/v1alpha1", "Application", "", ""}},
 	},
+	"kuberay": {
+		made: []sighting{
+			{"v1", "Pod", "default", "demo-small-worker-"}, {"v1", "Secret", "default", "auth_token"},
+			{"ray.io/v1", "RayCluster", "default", `"RayJob"`}, {"ray.io/v1", "RayCluster", "default", `"RayService"`},
+		},
+		edited: "RayCluster/demo", edit: `{"spec": {"enableInTreeAutoscaling": true}}`,
+		changed: sighting{"rbac.authorization.k8s.io/v1", "Role", "default", "pods/resize"},
+		gone:    []sighting{{"ray.io/v1", "RayCluster", "", ""}, {"v1", "Pod", "default", "ray.io/cluster"}},
+	},
 	"gpu-sharing": {
 		made: []sighting{
 			{"tensor-fusion.ai/v1", "GPUNode", "", ""}, {"batch/v1", "Job", "tensor-fusion-sys", ""},

@@ -46,6 +46,9 @@ func objectsByName(t *testing.T, text string) map[string]map[string]any {
 	return objects
 }
 
+// chartBundles are those that the chart runs by default.
+var chartBundles = []string{"distributed-compute", "dpu", "gpu-sharing", "inference", "inventory"}
+
 func TestInstallChartHasWhatManifestsPrints(t *testing.T) {
 	for title, c := range map[string]struct {
 		name, namespace string
@@ -53,11 +56,12 @@ func TestInstallChartHasWhatManifestsPrints(t *testing.T) {
 		flags           string // those of manifests that say what values does
 		own             string // those of manifests for bundles of one's own
 	}{
-		"defaults": {name: "operon", namespace: "operon-system", values: "{}", flags: "--rules rules/bundles"},
+		"defaults": {name: "operon", namespace: "operon-system", values: "{}", flags: "--rules builtin:" + strings.Join(chartBundles, " --rules builtin:")},
 		"confined elsewhere": {
 			name: "east", namespace: "platform",
-			values: "{watchNamespaces: [a, b], params: {inference: {natsAddress: 'nats:4222'}}, rollout: immediate, rolloutDeadline: 1m30s}",
-			flags:  "--rules rules/bundles --watch-namespace a,b --set inference.natsAddress=nats:4222 --rollout immediate --rollout-deadline 90s",
+			values: "{bundles: [distributed-compute, dpu, gpu-sharing, inference, inventory, kuberay], watchNamespaces: [a, b], " +
+				"params: {inference: {natsAddress: 'nats:4222'}}, rollout: immediate, rolloutDeadline: 1m30s}",
+			flags: "--rules rules/bundles --watch-namespace a,b --set inference.natsAddress=nats:4222 --rollout immediate --rollout-deadline 90s",
 		},
 		"own bundles": {
 			name: "east", namespace: "platform",

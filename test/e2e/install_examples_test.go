@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/operon-dev/operon/rules"
 	"github.com/operon-dev/operon/test/internal/controlplane"
 )
 
@@ -83,7 +82,7 @@ func TestInstallExamplesRun(t *testing.T) {
 		in.checkNothingRefused(t)
 	})
 
-	t.Run("chart with all bundles", func(t *testing.T) {
+	t.Run("chart with its default bundles", func(t *testing.T) {
 		plane.Apply(t, printManifests(t, "--rules", "builtin:inventory", "--only", "crds"))
 		notes := runInstaller(t, plane.Kubeconfig, "helm", "install", "all", installChart, "--namespace", home)
 		if !strings.Contains(notes, "collectionpolicies.") || strings.Contains(notes, "rayclusters.") {
@@ -92,7 +91,7 @@ func TestInstallExamplesRun(t *testing.T) {
 		awaitServed(t, plane, "distributed-compute.dominodatalab.com/v1alpha1")
 		in := findInstallation(t, plane, home, "all")
 		pod := in.startPod(t)
-		if got, want := pod.Metric(t, "operon_bundle_info"), len(rules.Builtin()); int(got) != want {
+		if got, want := pod.Metric(t, "operon_bundle_info"), len(chartBundles); int(got) != want {
 			t.Errorf("%v bundles run, want %d", got, want)
 		}
 		sample, err := os.ReadFile(projectFiles(t, "examples/samples/distributed-compute/ray.yaml")[0])

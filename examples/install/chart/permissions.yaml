@@ -133,6 +133,22 @@ unconfined:
         - {"verbs":["list","watch"],"apiGroups":["storage.k8s.io"],"resources":["csidrivers","csinodes","csistoragecapacities","storageclasses","volumeattachments"]}
         - {"verbs":["list","watch"],"apiGroups":["templates.gatekeeper.sh"],"resources":["constrainttemplates"]}
         - {"verbs":["list","watch"],"apiGroups":["wgpolicyk8s.io"],"resources":["clusterpolicyreports","policyreports"]}
+    kuberay:
+      "*":
+        - {"verbs":["create","patch"],"apiGroups":[""],"resources":["events"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":[""],"resources":["pods","services"]}
+        - {"verbs":["patch"],"apiGroups":[""],"resources":["pods/resize"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":[""],"resources":["secrets","serviceaccounts"]}
+        - {"verbs":["delete","get"],"apiGroups":["admissionregistration.k8s.io"],"resources":["mutatingwebhookconfigurations","validatingwebhookconfigurations"],"resourceNames":["RELEASE-kuberay.NAMESPACE"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["batch"],"resources":["jobs"]}
+        - {"verbs":["list","watch"],"apiGroups":["discovery.k8s.io"],"resources":["endpointslices"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["networking.k8s.io"],"resources":["ingresses"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["ray.io"],"resources":["rayclusters"]}
+        - {"verbs":["update"],"apiGroups":["ray.io"],"resources":["rayclusters/finalizers","rayjobs/finalizers","rayservices/finalizers"]}
+        - {"verbs":["patch"],"apiGroups":["ray.io"],"resources":["rayclusters/status","rayjobs/status","rayservices/status"]}
+        - {"verbs":["delete","get","list","patch","watch"],"apiGroups":["ray.io"],"resources":["rayjobs"]}
+        - {"verbs":["get","list","patch","watch"],"apiGroups":["ray.io"],"resources":["rayservices"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["rbac.authorization.k8s.io"],"resources":["rolebindings","roles"]}
 confined:
   base:
     "NAMESPACE":
@@ -295,3 +311,18 @@ confined:
         - {"verbs":["patch"],"apiGroups":["devzero.io"],"resources":["collectionpolicies/status"]}
       "kube-system":
         - {"verbs":["get","list"],"apiGroups":[""],"resources":["pods"]}
+    kuberay:
+      "WATCHED":
+        - {"verbs":["create","patch"],"apiGroups":[""],"resources":["events"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":[""],"resources":["pods","services"]}
+        - {"verbs":["patch"],"apiGroups":[""],"resources":["pods/resize"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":[""],"resources":["secrets","serviceaccounts"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["batch"],"resources":["jobs"]}
+        - {"verbs":["list","watch"],"apiGroups":["discovery.k8s.io"],"resources":["endpointslices"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["networking.k8s.io"],"resources":["ingresses"]}
+        - {"verbs":["create","delete","get","list","patch","watch"],"apiGroups":["ray.io"],"resources":["rayclusters"]}
+        - {"verbs":["update"],"apiGroups":["ray.io"],"resources":["rayclusters/finalizers","rayjobs/finalizers","rayservices/finalizers"]}
+        - {"verbs":["patch"],"apiGroups":["ray.io"],"resources":["rayclusters/status","rayjobs/status","rayservices/status"]}
+        - {"verbs":["delete","get","list","patch","watch"],"apiGroups":["ray.io"],"resources":["rayjobs"]}
+        - {"verbs":["get","list","patch","watch"],"apiGroups":["ray.io"],"resources":["rayservices"]}
+        - {"verbs":["create","get","list","patch","watch"],"apiGroups":["rbac.authorization.k8s.io"],"resources":["rolebindings","roles"]}

@@ -2,7 +2,7 @@
 image: operon:devel
 imagePullSecrets: []
 
-# The built-in bundles to run.
+# The built-in bundles to run. Add kuberay once no KubeRay operator runs in the cluster.
 bundles: [distributed-compute, dpu, gpu-sharing, inference, inventory]
 
 # Bundles of your own, with their CRDs and RBAC. `operon manifests --rules DIR -o helm-values` prints this value.

@@ -1,0 +1,187 @@
+rules: ../../../rules/bundles/kuberay
+x-demo: &demo ../../../examples/samples/kuberay/cluster.yaml
+x-ready: &ready {status: {phase: Running, podIP: 10.0.0.7, conditions: [{type: Ready, status: "True"}]}}
+x-template: &template {spec: {containers: [{name: ray, image: "ray:1"}]}}
+stories:
+  - name: a cluster becomes ready, and a restart makes no Pod again
+    steps:
+      - apply: *demo
+        expect:
+          Secret/demo: {data: {auth_token: {$base64: {$size: 44}}}}
+          Service/demo-head-svc: {spec: {clusterIP: None}}
+          Pod/demo-head-*:
+            $count: 1
+            spec:
+              containers:
+                - args:
+                    - >-
+                      ulimit -n ${RAY_START_ULIMIT_OPEN_FILES:-65536}; ray start --head --block --dashboard-agent-listen-port=52365
+                      --dashboard-host=0.0.0.0 --memory=2147483648 --metrics-export-port=8080 --num-cpus=1
+                  readinessProbe: {httpGet: {path: /api/healthz, port: 52365}}
+          Pod/demo-small-worker-*: {$count: 2, spec: {initContainers: [{name: wait-gcs-ready}]}}
+          RayCluster/demo: {status: {state: null, desiredCPU: "2", desiredMemory: 4Gi}}
+      - {restart: true, writes: 0}
+      - patch: {Pod/demo-*: *ready}
+        expect:
+          RayCluster/demo:
+            status:
+              state: ready
+              readyWorkerReplicas: 2
+              head: {serviceIP: 10.0.0.7}
+              conditions: {$has: {type: RayClusterProvisioned, status: "True"}}
+      - {advance: 1m}
+      - {restart: true, writes: 0}
+
+  - name: Pods whose creation was never recorded in the status are not made twice
+    steps:
+      - apply: *demo
+      - stop: true
+      - patch: {RayCluster/demo: {status: {head: null, conditions: null, desiredWorkerReplicas: null}}}
+      - restart: true
+        writes: {$each: {resource: rayclusters, subresource: status}}
+        expect: {Pod: {$count: 3}}
+
+  - name: dead Pods are replaced
+    steps:
+      - apply: *demo
+      - patch: {Pod/demo-*: {status: {phase: Failed}}}
+        expect: {Pod: {$count: 3, status: {$not: {phase: Failed}}}}
+
+  - name: only a Pod of the group can be named for deletion, and under autoscaling no other goes
+    given:
+      - {apiVersion: v1, kind: Pod, metadata: {name: bystander}, spec: {containers: [{name: c, image: i}]}}
+      - $repeat: 3
+        apiVersion: v1
+        kind: Pod
+        metadata:
+          name: old-$(i)
+          labels: {ray.io/cluster: demo, ray.io/node-type: worker, ray.io/group: small, ray.io/worker-group-replica-index: $(i)}
+        spec: {containers: [{name: ray, image: "ray:1"}]}
+    steps:
+      - apply:
+          $file: *demo
+          spec:
+            enableInTreeAutoscaling: true
+            workerGroupSpecs: [{groupName: small, replicas: 1, template: *template, scaleStrategy: {workersToDelete: [old-1, bystander]}}]
+        expect:
+          Pod/old-*: {$count: 2}
+          Pod/old-1: null
+          Pod/bystander: {}
+          Pod/demo-head-*: {spec: {serviceAccountName: demo, containers: [{name: ray}, {name: autoscaler}]}}
+          RoleBinding/demo: {subjects: [{name: demo}]}
+      - reload: {params: {randomPodDelete: true}}
+        expect: {Pod/old-*: {$count: 1}}
+
+  - name: the hosts of a replica come and go together, and the next replica has another name
+    given:
+      - $repeat: 2
+        apiVersion: v1
+        kind: Pod
+        metadata:
+          name: old-$(i)
+          labels:
+            ray.io/cluster: demo
+            ray.io/node-type: worker
+            ray.io/group: slice
+            ray.io/worker-group-replica-index: "0"
+            ray.io/worker-group-replica-name: slice-first
+        spec: {containers: [{name: ray, image: "ray:1"}]}
+    steps:
+      - apply: {$file: *demo, spec: {workerGroupSpecs: [{groupName: slice, replicas: 1, numOfHosts: 2, template: *template}]}}
+        expect: {Pod: {$count: 3}, Service/demo-headless: {}}
+      - delete: Pod/old-1
+        expect:
+          Pod/old-0: null
+          Pod/demo-slice-worker-*: {$count: 2, metadata: {labels: {ray.io/worker-group-replica-name: {$regex: "^slice-[a-z0-9]{5}$"}}}}
+        assert: objects('Pod').map(p, p.label('ray.io/worker-group-replica-name').orValue('head')).distinct().size() == 2
+
+  - name: Recreate follows the shape, not the spelling
+    steps:
+      - apply: {$file: *demo, spec: {upgradeStrategy: {type: Recreate}}}
+      - patch: {Pod/demo-*: *ready}
+      - patch:
+          RayCluster/demo:
+            spec:
+              headGroupSpec:
+                rayStartParams: {}
+                template: {spec: {containers: [{name: ray, image: "rayproject/ray:2.54.0", env: [], resources: {limits: {cpu: 1000m, memory: 2048Mi}}}]}}
+        expect: {Pod: {$count: 3, status: {phase: Running}}}
+      - patch: {RayCluster/demo: {spec: {headGroupSpec: {template: *template}}}}
+        expect:
+          Pod: {$count: 3, status: {$not: {phase: Running}}}
+          Pod/demo-head-*: {spec: {containers: [{image: "ray:1"}]}}
+
+  - name: a suspension is carried through even if it is withdrawn
+    steps:
+      - apply: *demo
+      - patch: {Pod/demo-head-*: {metadata: {finalizers: [example.com/slow]}}}
+      - patch: {RayCluster/demo: {spec: {suspend: true}}}
+      - patch: {RayCluster/demo: {spec: {suspend: null}}}
+        expect:
+          Pod: {$count: 1}
+          RayCluster/demo: {status: {conditions: {$has: {type: RayClusterSuspending, status: "True"}}}}
+      - patch: {Pod/demo-head-*: {metadata: {finalizers: null}}}
+        expect:
+          Pod: {$count: 3}
+          RayCluster/demo: {status: {conditions: {$has: {type: RayClusterSuspended, status: "False"}}}}
+
+  - name: with two heads no Pod is touched
+    steps:
+      - apply: *demo
+      - apply:
+          apiVersion: v1
+          kind: Pod
+          metadata: {name: second, labels: {ray.io/cluster: demo, ray.io/node-type: head}}
+          spec: {containers: [{name: ray, image: "ray:1"}]}
+        events: [{reason: SeveralHeadPods}]
+      - delete: Pod/demo-small-*
+        expect: {Pod: {$count: 2}}
+
+  - name: the Ingress follows the spec
+    steps:
+      - apply:
+          $file: *demo
+          metadata: {annotations: {kubernetes.io/ingress.class: nginx, ray.io/enable-serve-service: "true"}}
+          spec: {headGroupSpec: {enableIngress: true}}
+        expect:
+          Ingress/demo-head-ingress: {spec: {ingressClassName: nginx}}
+          Service/demo-serve-svc: {spec: {ports: [{name: serve, port: 8000}]}}
+      - patch: {RayCluster/demo: {spec: {headGroupSpec: {ingressOptions: {host: ray.example.com}}}}}
+        expect: {Ingress/demo-head-ingress: {spec: {rules: [{host: ray.example.com}]}}}
+
+  - name: an invalid cluster gets a Warning and nothing else
+    steps:
+      - apply: {$file: *demo, spec: {workerGroupSpecs: [{groupName: a, template: *template}, {groupName: a, template: *template}]}}
+        events: [{type: Warning, message: {$contains: the same groupName}}]
+        expect: {Pod: null, Service: null, RayCluster/demo: {status: null}}
+
+  - name: a fault-tolerant cluster goes when Redis is clean
+    steps:
+      - apply: &tolerant {$file: *demo, spec: {gcsFaultToleranceOptions: {redisAddress: "redis:6379"}}}
+      - delete: RayCluster/demo
+        expect:
+          Pod: null
+          Job/demo-redis-cleanup: {spec: {template: {spec: {containers: [{env: {$has: {name: RAY_REDIS_ADDRESS, value: "redis:6379"}}}]}}}}
+      - patch: {Job/demo-redis-cleanup: {status: {conditions: [{type: Complete, status: "True"}]}}}
+        expect: {RayCluster/demo: null}
+
+  - name: a head that never ends holds its cluster for five minutes
+    steps:
+      - apply: *tolerant
+      - patch: {Pod/demo-head-*: {metadata: {finalizers: [example.com/slow]}}}
+      - delete: RayCluster/demo
+      - advance: 299s
+        expect: {RayCluster/demo: {}, Job: null}
+      - advance: 1s
+        events: {$has: {reason: RedisCleanupTimedOut}}
+        expect: {RayCluster/demo: null}
+
+  - name: a head of the former operator gets the note and stays
+    given:
+      - {$file: *demo, spec: {upgradeStrategy: {type: Recreate}, workerGroupSpecs: []}}
+      - apiVersion: v1
+        kind: Pod
+        metadata: {name: former, labels: {ray.io/cluster: demo, ray.io/node-type: head}}
+        spec: {containers: [{name: ray, image: "ray:0"}]}
+    steps:
+      - expect: {Pod: {$count: 1, metadata: {name: former, annotations: {operon.dev/ray-shape: {$not: null}}}}}
