@@ -5,6 +5,9 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/operon-dev/operon/engine"
 )
 
@@ -73,6 +76,27 @@ func TestClusterOutOfReachHidesNoDeletionFromARehearsal(t *testing.T) {
 	f.addCluster("edge")
 	f.advance(time.Hour)
 	edge.wantAll("ConfigMap", "a")
+}
+
+func TestRuleThatFailsHidesNoDeletionOfAnother(t *testing.T) {
+	const failing = anyRule + `
+name: failing
+watch: {apiVersion: example.com/v1, kind: App}
+steps: [{name: other, apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: "${self.spec.other}"}}}]`
+	f := startFleet(t, firstVersion.text()+failing, 1)
+	f.load(cutVersion.text() + failing)
+	f.wantHeldFor("ServiceAccount/default/a0")
+}
+
+func TestRevisionMayDropASourceThatNeverFills(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{Guarded: true})
+	f.write("App/a", `spec: {}`)
+	f.refuse("list nodes", apierrors.NewNotFound(schema.GroupResource{Resource: "nodes"}, ""))
+	f.load(otherStep + "\n  - {name: census, require: \"${nodes.list().size() > 0}\", message: no nodes}")
+	f.load(otherStep)
+	if got, want := f.status(), compile(t, "test", otherStep).Revision; got.Revision != want {
+		t.Errorf("the status is %+v, want the revision %s", got, want)
+	}
 }
 
 func TestTakingAMarkOffPodsGoesInWaves(t *testing.T) {

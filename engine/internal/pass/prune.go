@@ -75,7 +75,8 @@ func (p *pass) interestIn(c child, facts decide.Facts, isClean bool) decide.Inte
 		return decide.Unwanted
 	}
 	elsewhere := p.in.Elsewhere(c.Child)
-	if elsewhere == decide.Wanted || (elsewhere == decide.Unknown && c.step == nil) {
+	mayHaveMoved := elsewhere == decide.Unknown && c.step == nil && !p.in.Rehearsing
+	if elsewhere == decide.Wanted || mayHaveMoved {
 		return decide.Unknown
 	}
 	return decide.Unwanted

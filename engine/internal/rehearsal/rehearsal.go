@@ -88,7 +88,7 @@ func (r *Rehearsal) reads(of *revision.Revision, reader *watch.Reader) *world.Re
 func (r *Rehearsal) awaitCaches() error {
 	for _, of := range []*revision.Revision{r.old, r.new} {
 		reads := r.reads(of, r.reader)
-		for _, c := range of.Binding.Caches() {
+		for _, c := range r.neededCaches(of) {
 			if c.Err() == nil {
 				continue
 			}
@@ -99,6 +99,18 @@ func (r *Rehearsal) awaitCaches() error {
 		}
 	}
 	return r.ctx.Err()
+}
+
+// neededCaches returns those of a revision's caches that the verdict depends on. A step of the old one that
+// waits only makes more count as new, and the new one may be there to get rid of what it waits for.
+func (r *Rehearsal) neededCaches(of *revision.Revision) (caches []*watch.Cache) {
+	if of == r.new || !of.On || len(of.Undecided) > 0 {
+		return of.Binding.Caches()
+	}
+	for _, rule := range of.Rules {
+		caches = append(caches, rule.Pass.Caches...)
+	}
+	return caches
 }
 
 func (r *Rehearsal) findParents() {
