@@ -13,6 +13,7 @@ import (
 	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/ledger"
 	"github.com/operon-dev/operon/engine/internal/retire"
+	"github.com/operon-dev/operon/engine/internal/store"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/engine/internal/webhook"
 	"github.com/operon-dev/operon/engine/internal/world"
@@ -23,7 +24,7 @@ const replicasNotice = 2 * time.Second
 
 // Release takes a retired bundle's webhooks, finalizers and marks off a cluster, and
 // deletes all that the installation keeps of it. Its children stay. It needs none
-// of the bundle's files, and can be repeated. It logs what it has done.
+// of the bundle's files, and can be repeated. It refuses a bundle that still runs. It logs what it has done.
 func Release(ctx context.Context, config *rest.Config, o Options, bundle string) error {
 	o = o.withDefaults()
 	host, err := cluster.Connect(config)
@@ -41,12 +42,16 @@ func Release(ctx context.Context, config *rest.Config, o Options, bundle string)
 	kept := o.store(client)
 	state, err := kept.State(ctx, bundle)
 	hadState := state != nil || err != nil // one that cannot be read is deleted all the same
+	if hadState {
+		if err := withdraw(ctx, kept, bundle); err != nil {
+			return err
+		}
+	}
 	if err := kept.Forget(ctx, bundle); err != nil {
 		return err
 	}
 	if hadState {
 		o.Log.Info("deleted its state and its stored revisions")
-		sleep(ctx, replicasNotice)
 	}
 	// Webhooks go next: with nothing behind them they would refuse the writes that follow.
 	if err := webhook.Remove(ctx, o.webhook(client), bundle); err != nil {
@@ -71,6 +76,20 @@ func Release(ctx context.Context, config *rest.Config, o Options, bundle string)
 		return err
 	}
 	return book.Write(ctx, bundle, nil)
+}
+
+// withdraw deletes a bundle's state, and fails if a leader puts it back. That one still
+// runs the bundle, and could not give an object that is being deleted its finalizer again.
+func withdraw(ctx context.Context, kept store.Store, bundle string) error {
+	if err := kept.DeleteState(ctx, bundle); err != nil {
+		return err
+	}
+	sleep(ctx, replicasNotice)
+	state, err := kept.State(ctx, bundle)
+	if state != nil {
+		return fmt.Errorf("operon still has the files of the bundle %q, so nothing was released; remove them, and wait until operon status says Missing", bundle)
+	}
+	return err
 }
 
 func releaseRules(ctx context.Context, o retire.Options, page ledger.Page) error {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/operon-dev/operon/test/internal/controlplane"
@@ -50,6 +51,13 @@ func TestABundleIsShippedAsOneConfigMap(t *testing.T) {
 		t.Fatalf("lint gives %v and no revision:\n%s", err, out)
 	}
 	r.command("status", "echo", "--wait", revision[1], "--timeout", "2m")
+
+	t.Log("it cannot be released while it runs")
+	_, err = operon.Exec(t, "release", "team", "--name", r.user, "--kubeconfig", plane.Kubeconfig)
+	if err == nil || !strings.Contains(err.Error(), "still has the files") {
+		t.Errorf("release gives %v, want a refusal", err)
+	}
+	r.command("status", "team")
 
 	t.Log("a second source of a name is an error that stops neither, also after a restart")
 	writes := r.writesDuring(func() {

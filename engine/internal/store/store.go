@@ -146,9 +146,14 @@ func (s Store) Bundles(ctx context.Context) ([]string, error) {
 	return sets.List(names), nil
 }
 
+// DeleteState deletes a bundle's state. A leader that has the bundle's files puts it back.
+func (s Store) DeleteState(ctx context.Context, bundle string) error {
+	return s.delete(ctx, stateContent, s.nameOf(stateContent, bundle))
+}
+
 // Forget deletes all that is kept of a bundle, its state first.
 func (s Store) Forget(ctx context.Context, bundle string) error {
-	if err := s.delete(ctx, stateContent, s.nameOf(stateContent, bundle)); err != nil {
+	if err := s.DeleteState(ctx, bundle); err != nil {
 		return err
 	}
 	return errors.Join(s.delete(ctx, limitsContent, s.nameOf(limitsContent, bundle)), s.KeepRevisions(ctx, bundle))
