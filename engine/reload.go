@@ -115,7 +115,7 @@ func (l *loader) reload(ctx context.Context) {
 	l.warnOfUnused(params)
 }
 
-// read reads every folder, and forgets those that are gone. The folders that have a revision come first.
+// read reads every folder, and forgets those that are gone. The folders that keep the name under which they have run come first.
 func (l *loader) read(shelved map[string]shelvedBundle) (read []rules.Folder) {
 	for _, path := range l.options.Rules {
 		for _, f := range rules.Read(path) {
@@ -146,8 +146,24 @@ func (l *loader) read(shelved map[string]shelvedBundle) (read []rules.Folder) {
 			state.declared = f.Name()
 		}
 	}
-	hasNone := func(f rules.Folder) bool { return l.folders[f.Path].last == nil && l.director.StoredName(f.Path) == "" }
-	return slices.Concat(slices.DeleteFunc(slices.Clone(read), hasNone), slices.DeleteFunc(read, func(f rules.Folder) bool { return !hasNone(f) }))
+	var holders, newcomers []rules.Folder
+	for _, f := range read {
+		former := l.formerName(f.Path)
+		if former != "" && former == cmp.Or(l.folders[f.Path].declared, former) {
+			holders = append(holders, f)
+		} else {
+			newcomers = append(newcomers, f)
+		}
+	}
+	return append(holders, newcomers...)
+}
+
+// formerName returns the name under which the bundle at a path has last run, or "".
+func (l *loader) formerName(path string) string {
+	if last := l.folders[path].last; last != nil {
+		return last.Name
+	}
+	return l.director.StoredName(path)
 }
 
 // withContents returns a folder, or if it cannot be read the folders that were in it: they are not known to be gone.
@@ -201,6 +217,9 @@ func (l *loader) nameOf(path string, others []director.Files) (name string, err 
 		err = fmt.Errorf("%s: the bundle %q is loaded from %s already; remove or rename one", path, name, others[i].Path)
 	} else if name != "" {
 		return name, nil
+	}
+	if former := l.formerName(path); former != "" && holder(former) < 0 && !slices.Contains(l.names(), former) {
+		return former, err // which then goes on, as after any other bad edit
 	}
 	base := notInName.ReplaceAllString(strings.ToLower(filepath.Base(path)), "-")
 	base = cmp.Or(strings.Trim(fmt.Sprintf("%.36s", base), "-"), "bundle")
