@@ -124,6 +124,16 @@ func TestGapInDiscoveryIsNoUninstall(t *testing.T) {
 	}
 }
 
+func TestRuleThatGoesDuringAGapInDiscoveryIsRetiredAfterIt(t *testing.T) {
+	f := start(t, guarded)
+	f.put("App/a", `metadata: {labels: {guarded: ""}}`)
+	reveal := f.Hide("example.com")
+	f.load("")
+	reveal()
+	f.must(f.Settle())
+	f.want("App/a", "metadata.finalizers", "null")
+}
+
 func TestFinalizeWaitsForTheKindOfAChildThatDiscoveryLacks(t *testing.T) {
 	f := newFixture(t, engine.SimulationOptions{})
 	verbs := []string{"create", "delete", "get", "list", "patch", "update", "watch"}

@@ -135,7 +135,9 @@ func TestRestoredChildrenAreTakenUpAsTheyAre(t *testing.T) {
 			f.want("ConfigMap/a", "data", `{kept: "1"}`)
 
 			f.Intercept(nil)
+			f.Stop()
 			f.remove("App/a")
+			f.must(f.Restart())
 			f.wantAll("ConfigMap")
 			f.wantAll("Secret")
 			f.want("Node/n", "metadata.labels.pinned", "null")

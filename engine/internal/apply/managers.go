@@ -51,6 +51,10 @@ func (a *Applier) holdAlone(t cluster.Target, live *object.Object, manager strin
 	if !moved {
 		return live, nil
 	}
+	// An apply that changes no value gets no time, and without one the object would still count as restored.
+	if created := fresh.GetCreationTimestamp(); entries[own].Time == nil || entries[own].Time.Before(&created) {
+		entries[own].Time = &created
+	}
 	return a.setManagedFields(t, fresh, entries)
 }
 

@@ -23,7 +23,7 @@ func (b *bundle) retire(ctx context.Context, a *activation) error {
 	var remaining ledger.Page
 	var errs []error
 	for _, entry := range b.book.page {
-		if !a.isGone(entry) {
+		if !a.isGone(entry) || a.cannotReach(entry) {
 			remaining = append(remaining, entry)
 			continue
 		}
@@ -54,6 +54,12 @@ func (a *activation) isGone(entry ledger.Entry) bool {
 		return false
 	}
 	return true
+}
+
+// cannotReach reports whether an entry has finalizers on a kind that is not served. Its objects may well come back with them.
+func (a *activation) cannotReach(entry ledger.Entry) bool {
+	kind := entry.Watch.AnyVersion()
+	return len(entry.Finalizers) > 0 && len(a.stable.Binding.World.Host.Catalog().Find(kind.APIVersion, kind.Kind)) == 0
 }
 
 // answersFor reports whether a running rule has taken an object's finalizer over, as after a change of its name.
