@@ -26,8 +26,9 @@ build: ## Build bin/operon
 	go build -o bin/operon ./cmd/operon
 
 # The test cache cannot see the sources of the binary that the end-to-end tests build, hence -count=1.
+# Those tests mostly wait, so more of them run at once than there are cores.
 test: control-plane ## Run every test, those on a real API server too
-	go test -count=1 -timeout 25m $(TESTFLAGS) ./...
+	go test -count=1 -p 3 -parallel 4 -timeout 25m $(TESTFLAGS) ./...
 
 test-oldest: ## Run the tests that need an API server on Kubernetes OLDEST
 	@.ci/install kubernetes=$(OLDEST)

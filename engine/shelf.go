@@ -137,11 +137,16 @@ func (s *shelf) follow(ctx context.Context, log *zap.Logger, changed func()) {
 		default:
 		}
 	}
-	for _, kind := range []string{"ConfigMap", "Secret"} {
-		stop := s.world.Follow(rules.Selection{Kind: rules.Kind{APIVersion: "v1", Kind: kind}, Namespace: s.namespace, Labels: BundleLabel}, notice)
-		defer stop()
+	watchKind := func(kind string) (stop func()) {
+		return s.world.Follow(rules.Selection{Kind: rules.Kind{APIVersion: "v1", Kind: kind}, Namespace: s.namespace, Labels: BundleLabel}, notice)
 	}
+	defer watchKind("ConfigMap")()
+	watchesSecrets := false
 	for {
+		if !watchesSecrets && len(s.bundles()) > 0 {
+			defer watchKind("Secret")()
+			watchesSecrets = true
+		}
 		select {
 		case <-ctx.Done():
 			return

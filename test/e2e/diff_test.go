@@ -16,6 +16,7 @@ import (
 )
 
 func TestDiffAndExplainReadALiveClusterAndWriteNothing(t *testing.T) {
+	t.Parallel()
 	plane, webapp := controlplane.Start(t), filepath.Join(controlplane.Root(t), "examples", "webapp")
 	plane.InstallCRDs(t, filepath.Join(webapp, "crd.yaml"))
 	plane.Apply(t, "{apiVersion: examples.operon.dev/v1, kind: WebApp, metadata: {name: shop}, spec: {image: 'nginx:1.27'}}")

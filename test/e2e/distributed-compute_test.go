@@ -26,6 +26,7 @@ import (
 const formerLastApplied = "distributed-compute.dominodatalab.com/last-applied"
 
 func TestDistributedComputeTakesOver(t *testing.T) {
+	t.Parallel()
 	plane := controlplane.Start(t)
 	bundle := filepath.Join(controlplane.Root(t), "rules/bundles/distributed-compute")
 	for _, app := range []string{"ray", "spark", "dask", "mpi"} {

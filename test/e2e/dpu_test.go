@@ -39,6 +39,7 @@ type twoClusters struct {
 
 // Each part starts from what the one before left.
 func TestDPUBundleServesASecondCluster(t *testing.T) {
+	t.Parallel()
 	c := startTwoClusters(t)
 	for _, part := range []struct {
 		name string
@@ -198,7 +199,7 @@ func (c *twoClusters) restartIsSilent(t *testing.T) {
 		return nil
 	})
 	c.host.Quiet(t, "operon", 2*time.Second)
-	writes := append(c.host.Requests(t, "operon"), c.dpu.Requests(t, "first-admin")...).Since(since).Writes().Except("leases")
+	writes := append(c.host.Requests(t, "operon"), c.dpu.Requests(t, "first-admin")...).Since(since).Writes().Except("leases", "validatingwebhookconfigurations") // a new leader replaces the webhook's token
 	writes = writes.Where(func(r controlplane.Request) bool { return !r.DryRun }) // the webhook tries itself out
 	if len(writes) > 0 {
 		t.Errorf("writes after a restart:\n%s", writes)

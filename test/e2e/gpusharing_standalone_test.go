@@ -43,6 +43,7 @@ type standalone struct {
 }
 
 func TestGPUSharingStandsAlone(t *testing.T) {
+	t.Parallel()
 	bundle := filepath.Join(controlplane.Root(t), "rules", "bundles", "gpu-sharing")
 	crds, err := filepath.Glob(filepath.Join(bundle, "crd-*.yaml"))
 	if err != nil {

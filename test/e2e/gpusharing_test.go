@@ -79,6 +79,7 @@ type gpuSharing struct {
 }
 
 func TestGPUSharingAdmission(t *testing.T) {
+	t.Parallel()
 	bundle := filepath.Join(controlplane.Root(t), "rules", "bundles", "gpu-sharing")
 	crds, err := filepath.Glob(filepath.Join(bundle, "crd-*.yaml"))
 	if err != nil {

@@ -26,6 +26,7 @@ const (
 )
 
 func TestInference(t *testing.T) {
+	t.Parallel()
 	plane := controlplane.Start(t)
 	followInferencePage(t, plane)
 	t.Run("managers share a graph across its versions", func(t *testing.T) { shareGraphAcrossVersions(t, plane) })

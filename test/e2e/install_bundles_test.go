@@ -103,6 +103,7 @@ var sampleLives = map[string]sampleLife{
 
 // Each bundle is installed alone, so that no other's rights hide one that it lacks.
 func TestInstallGivesEachBundleAllTheRightsThatItUses(t *testing.T) {
+	t.Parallel()
 	plane := controlplane.Start(t, controlplane.EnforceOwnerReferences)
 	for _, life := range sampleLives {
 		if len(life.standIns) > 0 {

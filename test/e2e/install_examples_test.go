@@ -40,6 +40,7 @@ func runInstaller(t *testing.T, kubeconfig, program string, args ...string) stri
 }
 
 func TestInstallExamplesRun(t *testing.T) {
+	t.Parallel()
 	plane := controlplane.Start(t)
 	home := controlplane.SystemNamespace
 

@@ -178,7 +178,11 @@ func (in *installation) checkNothingRefused(t *testing.T) {
 	if len(requests) == 0 {
 		t.Errorf("%s made no request", in.account.Name)
 	}
-	if refused := requests.Refused(); len(refused) > 0 {
+	// Another test may remove a CRD. operon then makes sure that it is gone, and takes a refusal for an answer.
+	refused := requests.Refused().Where(func(r controlplane.Request) bool {
+		return !strings.HasSuffix(r.Group, ".example.com") || !strings.HasSuffix(r.URI, "?limit=1")
+	})
+	if len(refused) > 0 {
 		t.Errorf("%d requests were refused, first of all:\n%s", len(refused), refused[:min(len(refused), 20)])
 	}
 }
