@@ -149,7 +149,7 @@ func (in *installation) startPod(t *testing.T) *operon.Instance {
 	in.service.add(addr)
 	return operon.Run(t, operon.Options{
 		Kubeconfig: in.account.Kubeconfig,
-		Flags:      append(flags, "--webhook-url=https://"+in.service.Addr().String(), "--webhook-addr="+addr),
+		Flags:      append(flags, "--webhook-url=https://"+in.service.Addr().String(), "--webhook-addr="+addr, "--serve-addr="+controlplane.FreeAddr(t)),
 		Env:        []string{"POD_NAMESPACE=" + in.namespace},
 	})
 }
