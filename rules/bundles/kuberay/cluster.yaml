@@ -4,10 +4,12 @@ description: Keeps the Pods, Services and rights of a RayCluster. But for the In
 watch: {apiVersion: ray.io/v1, kind: RayCluster}
 exclude:
   - when: ${managedElsewhere}
-remember: ${merge(last.orValue({}), slotsInUse)}
+adopt: {managers: [kuberay-operator]}
+remember: ${seenNow(last)}
 
 let:
-  reports: ${empty(clusterProblems) && !self.deleting()}
+  lacksAccount: ${autoscaling && namedAccount.hasValue() && !accounts.get(accountName).hasValue()}
+  reports: ${steps.oneHead.state == 'done'}
   report: {$if: "${reports}", $then: "${clusterReport}", $else: {}}
   findings:
     $if: ${reports}
@@ -32,9 +34,13 @@ steps:
     require: ${empty(clusterProblems)}
     reason: InvalidRayClusterSpec
     message: ${clusterProblems.join('; ')}
+  - name: noAccount
+    after: [valid]
+    when: ${lacksAccount}
+    event: {type: Warning, reason: ServiceAccountNotFound, message: "Create the head's ServiceAccount ${accountName}."}
   - name: canStart
     after: [valid]
-    require: ${!autoscaling || !namedAccount.hasValue() || accounts.get(accountName).hasValue()}
+    require: ${!lacksAccount}
     reason: ServiceAccountNotFound
     message: The head's ServiceAccount ${accountName} does not exist.
 
@@ -170,7 +176,11 @@ steps:
   - name: deleteAll
     after: [oneHead]
     when: ${clearing}
-    delete: ${workers + heads} # the head last, since its note says that the workers are outdated
+    steps:
+      - name: allButHead
+        delete: ${podsOf(name).filter(pod, pod.metadata.labels['ray.io/node-type'] != 'head')}
+      - name: headLast # its note may be all that says that the others are outdated
+        delete: ${heads}
   - name: deleteHead
     after: [oneHead]
     when: ${!clearing}
@@ -178,7 +188,7 @@ steps:
   - name: deleteWorkers
     after: [oneHead]
     when: ${!clearing}
-    delete: ${unwantedWorkers}
+    delete: ${unwantedWorkers(last)}
   - name: head
     after: [oneHead]
     when: ${makesPods && empty(heads)}
@@ -199,7 +209,7 @@ steps:
     update: never
     keep: true
     apply:
-      - $for: {pod: "${missingWorkers(group, last.orValue({}))}"}
+      - $for: {pod: "${missingWorkers(group, last)}"}
         $merge: ${pod}
         apiVersion: v1
         kind: Pod

@@ -52,7 +52,7 @@ defs:
     spec:
       $merge: ${given}
       containers: ${[ray] + given.containers.slice(1, given.containers.size())}
-      initContainers: ${nonEmpty(initContainers.map(container, withVariables(container, headVariables)))}
+      initContainers: ${nonEmpty(initContainers.map(container, initContainer(container)))}
       volumes: ${nonEmpty((given.?volumes.orValue([]) + volumes).distinctBy(volume, volume.name))}
       restartPolicy: {$if: "${autoscaling && autoscaler.?version.orValue('') == 'v2'}", $then: Never}
 
@@ -120,18 +120,18 @@ defs:
         - {name: RAY_SERVE_KV_TIMEOUT_S, value: "5"}
     - {$if: "${faultTolerant}", $splice: "${faultToleranceDefaults(isHead)}"}
 
+  # A template may bring a wait-gcs-ready of its own, which needs the token too.
+  initContainer(container): "${withVariables(container.name == 'wait-gcs-ready' ? withToken(container, self) : container, headVariables)}"
+
   waitForHead(ray):
-    $let:
-      container:
-        $merge: ${ray.pick(['image', 'imagePullPolicy', 'securityContext', 'env', 'volumeMounts'])}
-        name: wait-gcs-ready
-        resources: ${fixedResources('200m', '256Mi')}
-        command: ${shell('-c')}
-        args:
-          - |
-            until report=$(ray health-check --address ${headHost}:${gcsPort} 2>&1); do
-              echo "Waiting for the head since $SECONDS seconds."
-              if (( SECONDS >= 120 )); then echo "$report"; fi
-              sleep 5
-            done
-    $do: ${withToken(container, self)}
+    $merge: ${ray.pick(['image', 'imagePullPolicy', 'securityContext', 'env', 'volumeMounts'])}
+    name: wait-gcs-ready
+    resources: ${fixedResources('200m', '256Mi')}
+    command: ${shell('-c')}
+    args:
+      - |
+        until report=$(ray health-check --address ${headHost}:${gcsPort} 2>&1); do
+          echo "Waiting for the head since $SECONDS seconds."
+          if (( SECONDS >= 120 )); then echo "$report"; fi
+          sleep 5
+        done

@@ -185,3 +185,46 @@ stories:
         spec: {containers: [{name: ray, image: "ray:0"}]}
     steps:
       - expect: {Pod: {$count: 1, metadata: {name: former, annotations: {operon.dev/ray-shape: {$not: null}}}}}
+
+  - name: an Ingress of the former operator loses what the spec no longer has
+    given:
+      - {$file: *demo, spec: {headGroupSpec: {enableIngress: true}}}
+      - as: kuberay-operator
+        apply:
+          apiVersion: networking.k8s.io/v1
+          kind: Ingress
+          metadata:
+            name: demo-head-ingress
+            ownerReferences: [{apiVersion: ray.io/v1, kind: RayCluster, name: demo, controller: true}]
+          spec: {ingressClassName: former}
+    steps:
+      - expect: {Ingress/demo-head-ingress: {spec: {ingressClassName: null, rules: {$size: 1}}}}
+
+  - name: nothing is made until the account that the head names exists
+    steps:
+      - apply: {$file: *demo, spec: {enableInTreeAutoscaling: true, headGroupSpec: {template: {spec: {serviceAccountName: mine}}}}}
+        events: [{type: Warning, reason: ServiceAccountNotFound}]
+        expect: {Pod: null, Service: null, Role: null, RayCluster/demo: {status: null}}
+      - apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: mine}}
+        expect: {Pod: {$count: 3}, ServiceAccount/demo: null, RoleBinding/demo: {subjects: [{name: mine}]}}
+
+  - name: Recreate reaches the workers even if the head was lost before the change was seen
+    steps:
+      - apply: {$file: *demo, spec: {upgradeStrategy: {type: Recreate}}}
+      - stop: true
+      - delete: Pod/demo-head-*
+      - patch: {RayCluster/demo: {spec: {workerGroupSpecs: [{groupName: small, replicas: 2, template: *template}]}}}
+      - restart: true
+        expect: {Pod/demo-small-*: {$count: 2, spec: {containers: [{image: "ray:1"}]}}}
+
+  - name: a template's own wait-gcs-ready gets the token
+    params: {injectInitContainer: false}
+    steps:
+      - apply:
+          $file: *demo
+          spec:
+            workerGroupSpecs:
+              - groupName: small
+                replicas: 1
+                template: {spec: {containers: [{name: ray, image: "ray:1"}], initContainers: [{name: wait-gcs-ready, image: "ray:1"}]}}
+        expect: {Pod/demo-small-*: {spec: {initContainers: [{env: {$has: [{name: RAY_AUTH_TOKEN}, {name: FQ_RAY_IP}]}}]}}}
