@@ -34,13 +34,14 @@ let:
         $then: ${failure('AppFailed', 'The head Pod is gone, and the submitter with it.')}
   hadHead: ${phase == 'Running' || (phase == 'Initializing' && jobCluster.isTrue('RayClusterProvisioned'))}
 
+  # Names that the status has already stay, since things may have been made under them.
   opening:
     jobDeploymentStatus: Initializing
     startTime: ${now()}
-    rayClusterName: ${job.?clusterSelector[?'ray.io/cluster'].orValue(name + '-' + tag(['cluster', self.metadata.resourceVersion]))}
+    rayClusterName: ${coalesce([clusterName, job.?clusterSelector[?'ray.io/cluster'], name + '-' + tag(['cluster', self.metadata.resourceVersion])])}
     jobId:
       $if: ${mode != 'InteractiveMode'}
-      $then: ${coalesce([job.?jobId, name + '-' + tag(['job', self.metadata.resourceVersion])])}
+      $then: ${coalesce([jobId, job.?jobId, name + '-' + tag(['job', self.metadata.resourceVersion])])}
 
   cleared:
     jobDeploymentStatus: "${phase == 'Suspending' ? dyn('Suspended') : null}"

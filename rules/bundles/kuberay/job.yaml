@@ -11,9 +11,11 @@ let:
   working: "${self.deleting() || interruption.hasValue() ? 'nothing' : phase}"
   # By its owner, since a clusterSelector that is removed later must not make a borrowed cluster ours.
   ownCluster: {$if: "${!borrows && jobCluster.controller().?uid.orValue('') == self.metadata.uid}", $then: "${jobCluster}"}
+  # A head whose sidecar has ended is never ready again.
+  sidecarEnded: ${mode == 'SidecarMode' && submitter.?endedAt.hasValue()}
   readyAt:
     $given: {cluster: "${jobCluster}"}
-    $if: ${cluster.?status.state.orValue('') == 'ready' && !cluster.deleting()}
+    $if: ${(cluster.?status.state.orValue('') == 'ready' || sidecarEnded) && !cluster.deleting()}
     $then: ${dashboardOf(cluster)}
   address: ${stored.?dashboardURL.orValue('')}
   jobPath: /api/jobs/${pathSegment(jobId)}

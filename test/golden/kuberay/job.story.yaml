@@ -149,3 +149,21 @@ stories:
         expect: {RayJob/count: {status: {jobDeploymentStatus: Complete}}}
       - patch: {RayJob/count: {spec: {clusterSelector: null}}}
       - {advance: 2m, expect: {RayCluster/demo: {}}}
+
+  - name: a sidecar that ends before its cluster is ready still ends the job
+    replies: *succeeded
+    steps:
+      - apply: {$file: *job, spec: {submissionMode: SidecarMode}}
+      - patch:
+          Pod/count-*:
+            status:
+              phase: Running
+              containerStatuses: [{name: ray-job-submitter, state: {terminated: {exitCode: 0, finishedAt: "2030-01-01T00:00:00Z"}}}]
+        expect: {RayJob/count: {status: {jobDeploymentStatus: Complete}}}
+
+  - name: names that the status has already are kept
+    given: {$file: *job, status: {rayClusterName: count-first, jobId: count-once}}
+    steps:
+      - expect:
+          RayJob/count: {status: {jobDeploymentStatus: Initializing, jobId: count-once}}
+          RayCluster: {$count: 1, metadata: {name: count-first}}
