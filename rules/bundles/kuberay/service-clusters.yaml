@@ -5,7 +5,7 @@ public: [serviceProblems, timedOut, stopping, runs, activeName, pendingName, pen
 
 let:
   timeout:
-    $given: {text: "${self.annotation('ray.io/initializing-timeout')}"}
+    $given: {text: "${coalesce([self.annotation('ray.io/initializing-timeout')])}"}
     $do: "${isInt(text) ? text + 's' : text}"
   upgradeType: ${self.spec.?upgradeStrategy.type.orValue('NewCluster')}
   serviceProblems:
@@ -23,7 +23,7 @@ let:
   timedOut: >-
     ${readiness.?reason.orValue('') == 'InitializingTimeout'
       || (readiness.?reason.orValue('') == 'Initializing' && empty(serviceProblems) && !stopping && timeout.hasValue()
-        && reached(timestamp(readiness.lastTransitionTime) + duration(timeout.value())))}
+        && endpointCount == 0 && reached(timestamp(readiness.lastTransitionTime) + duration(timeout.value())))}
   # A suspension that has begun is carried through.
   stopping: ${empty(serviceProblems) && (self.spec.?suspend.orValue(false) || self.isTrue('Suspending'))}
   runs: ${empty(serviceProblems) && !stopping && !timedOut && !self.deleting()}

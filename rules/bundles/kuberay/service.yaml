@@ -5,8 +5,10 @@ watch: {apiVersion: ray.io/v1, kind: RayService}
 exclude:
   - when: ${managedElsewhere}
 finalizer: ray.io/rayservice-finalizer
-# The config that the newest cluster has been sent. After a restart it is sent again, which is harmless.
-remember: {$if: "${steps.deploy.items.exists(item, item.state == 'done')}", $then: "${serveConfigID}"}
+# The config that the newest cluster is known to have. After a restart or a failed call it is sent again, which is harmless.
+remember:
+  $given: {call: "${steps.deploy.items.first()}"}
+  $do: "${call.state == 'done' ? serveConfigID : ''}"
 
 let:
   target: ${serveTarget.value()}
@@ -20,7 +22,9 @@ let:
     ${!empty(applications) && applications.all(key, applications[key].?status.orValue('') == 'RUNNING')
       && steps.deploy.items.all(item, item.state == 'done')}
   promoted: ${pendingName != '' && steps.services.state == 'done' && steps.moveServices.state == 'done'}
-  retired: ${ownClusters.filter(cluster, !(cluster.metadata.name in [activeName, pendingName]) && !cluster.deleting())}
+  # The Services may lead to a cluster that was replaced before its promotion could be stored.
+  inUse: "${[activeName, pendingName] + (runs ? frontedClusters : [])}"
+  retired: ${ownClusters.filter(cluster, !(cluster.metadata.name in inUse) && !cluster.deleting())}
 
   storedActive: ${stored.?activeServiceStatus.orValue({})}
   storedPending: ${stored.?pendingServiceStatus.orValue({})}
@@ -104,6 +108,9 @@ steps:
     call:
       url: ${url}
       allow: [0.0.0.0/0, "::/0"] # a Pod's IP, from any network
+      headers:
+        # This makes it another request, so the Services do not move to a head whose label rests on a failure from before.
+        Cache-Control: {$if: "${serving && pendingName != ''}", $then: no-cache}
       every: 2s
       timeout: 2s
       concurrency: 256
@@ -117,6 +124,7 @@ steps:
           ray.io/serve: ${string(steps.probeProxies.items.exists(item, item.state == 'done' && item.each.url == proxyURL(it).orValue('')))}
 
   - name: services
+    after: [labelHeads]
     when: ${serving}
     update: never
     keep: true

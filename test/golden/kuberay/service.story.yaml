@@ -29,7 +29,7 @@ stories:
             status:
               pendingServiceStatus: null
               activeServiceStatus: &known {applicationStatuses: {shop: {serveDeploymentStatuses: {Cart: {status: HEALTHY}}}}}
-      - apply:
+      - apply: &endpoints
           apiVersion: discovery.k8s.io/v1
           kind: EndpointSlice
           metadata: {name: shop-1, labels: {kubernetes.io/service-name: shop-serve-svc}}
@@ -89,3 +89,29 @@ stories:
         expect: {RayCluster: null, RayService/shop: {status: {conditions: [{type: Ready, reason: ValidationFailed}]}}}
       - patch: {RayService/shop: {spec: {upgradeStrategy: null}}}
         expect: {RayCluster: {$count: 1}, RayService/shop: {status: {conditions: {$has: {type: Ready, reason: Initializing}}}}}
+
+  - name: a service that became ready while operon was down has not timed out
+    replies: *running
+    steps:
+      - apply: {$file: *shop, metadata: {annotations: {ray.io/initializing-timeout: 1m}}}
+      - *start
+      - stop: true
+      - apply: *endpoints
+      - advance: 1h
+      - restart: true
+        expect: {RayService/shop: {status: {serviceStatus: Running}}}
+
+  - name: a cluster stays while the Services lead to it, although its promotion was never stored
+    replies: *running
+    steps:
+      - apply: *shop
+      - *start
+      - stop: true
+      - patch: {RayService/shop: {status: {activeServiceStatus: null}}}
+      - restart: true
+      - advance: 5m
+        expect: {RayCluster: {$count: 2}}
+      - *start
+      - advance: 1m
+        assert: *leadsToActive
+        expect: {RayCluster: {$count: 1}}
