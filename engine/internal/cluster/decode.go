@@ -48,7 +48,7 @@ func (d objectDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, in
 	} else if !isObject {
 		return d.Serializer.Decode(data, defaults, into)
 	}
-	content := parseObject(data)
+	content := parseOnce(data)
 	kind := (&unstructured.Unstructured{Object: content}).GroupVersionKind()
 	if kind.Kind == "" || kind.Kind == "Status" {
 		return d.Serializer.Decode(data, defaults, into)

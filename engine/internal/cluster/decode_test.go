@@ -88,3 +88,12 @@ func FuzzParseObject(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEchoIsEqualAndItsOwnersToChange(t *testing.T) {
+	reply := parseOnce([]byte(awkwardObject + "\n"))
+	delete(reply, "big")
+	delete(reply["metadata"].(map[string]any), "name")
+	if event, want := parseOnce([]byte(awkwardObject)), parseObject([]byte(awkwardObject)); !reflect.DeepEqual(event, want) {
+		t.Errorf("got  %v\nwant %v", event, want)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/valyala/fastjson"
+	"k8s.io/apimachinery/pkg/util/json"
 )
 
 // A cluster's objects repeat themselves: the pods of one template differ in
@@ -52,6 +53,16 @@ type parser struct {
 type node struct {
 	hash        uint64
 	size, nodes int
+}
+
+// Parse reads a JSON object as a cluster's replies are read, so the result shares parts with theirs.
+func Parse(data []byte) (map[string]any, error) {
+	content := parseObject(data)
+	if content == nil { // such as one that is nested too deep for that parser
+		err := json.Unmarshal(data, &content)
+		return content, err
+	}
+	return content, nil
 }
 
 // parseObject returns nil for anything but a JSON object.

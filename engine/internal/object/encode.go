@@ -101,13 +101,21 @@ func encodeList[T any](e *encoder, items []T, encodeItem func(T)) {
 }
 
 func (e *encoder) string(s string) {
-	for _, b := range []byte(s) {
-		if b < ' ' || b > '~' || b == '"' || b == '\\' || b == '<' || b == '>' || b == '&' {
+	before := len(e.text)
+	e.text = append(e.text, '"')
+	written := 0
+	for i := range len(s) {
+		switch b := s[i]; {
+		case b == '"' || b == '\\':
+			e.text = append(append(e.text, s[written:i]...), '\\')
+			written = i
+		case b < ' ' || b > '~' || b == '<' || b == '>' || b == '&':
+			e.text = e.text[:before]
 			e.other(s)
 			return
 		}
 	}
-	e.text = append(append(append(e.text, '"'), s...), '"')
+	e.text = append(append(e.text, s[written:]...), '"')
 }
 
 func (e *encoder) other(value any) {

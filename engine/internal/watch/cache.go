@@ -33,6 +33,7 @@ type Cache struct {
 	handled atomic.Uint64 // the highest resourceVersion that has woken its readers
 	decided chan struct{} // closed once the cache has synced, failed or missed its deadline
 	witness *witness      // nil outside tests
+	packer  packer
 
 	// mu guards the rest. Handlers and readers' wake functions are called under
 	// it; see Pool.mu for the order of locks.
@@ -69,6 +70,7 @@ func startCache(ctx context.Context, key Key, patience time.Duration, log *zap.L
 		handlers: map[*Handler]struct{}{},
 		overlay:  overlay{written: map[string]write{}, dying: map[string]deletion{}},
 	}
+	c.packer.witness = c.witness
 	ctx, c.stop = context.WithCancel(ctx)
 	narrow := func(o *metav1.ListOptions) {
 		o.LabelSelector = key.Labels
@@ -128,6 +130,12 @@ func (c *Cache) transform(obj any) (any, error) {
 	if !fresh {
 		return obj, nil
 	}
+	if item, isListed := u.Object[listedKey].(*packed); isListed {
+		return item, nil
+	}
+	if c.Packed {
+		return c.packer.pack(u)
+	}
 	if c.MetadataOnly {
 		u.Object = map[string]any{"apiVersion": c.Resource.APIVersion(), "kind": c.Resource.Kind, "metadata": u.Object["metadata"]}
 		maps.DeleteFunc(object.Map(u.Object, "metadata"), func(key string, _ any) bool { return key == "annotations" || key == "managedFields" })
@@ -137,7 +145,13 @@ func (c *Cache) transform(obj any) (any, error) {
 	return o, nil
 }
 
-func cached(obj any) *object.Object { return obj.(*object.Object) }
+// cached returns the object that an item of the store stands for.
+func cached(item any) *object.Object {
+	if p, isPacked := item.(*packed); isPacked {
+		return p.object()
+	}
+	return item.(*object.Object)
+}
 
 func (c *Cache) added(obj any, initial bool) {
 	c.passOn(nil, Event{Object: cached(obj), Backlog: initial})
@@ -158,8 +172,8 @@ func (c *Cache) removed(obj any) {
 	if tombstone, ok := obj.(cache.DeletedFinalStateUnknown); ok {
 		obj = tombstone.Obj
 	}
-	if o, ok := obj.(*object.Object); ok {
-		c.passOn(nil, Event{Object: o, Deleted: true})
+	if obj != nil {
+		c.passOn(nil, Event{Object: cached(obj), Deleted: true})
 	}
 }
 

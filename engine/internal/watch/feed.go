@@ -84,7 +84,10 @@ func (f *feed) List(ctx context.Context, options metav1.ListOptions) (*unstructu
 		page, err := f.page(ctx, options)
 		if err == nil {
 			f.listed.version = page.GetResourceVersion()
-			return page, nil
+			if f.cache.Packed {
+				err = f.cache.packer.packPage(page)
+			}
+			return page, err
 		}
 		f.cache.failed(ctx, err)
 		if answered(err) || !pause(ctx, wait.Jitter(reconnectPeriod, 1)) {

@@ -24,6 +24,8 @@ type Key struct {
 	Namespace, Labels, Fields string
 	// MetadataOnly drops all but the metadata of each object.
 	MetadataOnly bool
+	// Packed keeps the objects compressed. That suits a cache of which a pass reads few.
+	Packed bool
 }
 
 // Pool runs each cache for as long as something holds it.

@@ -17,7 +17,12 @@ type Reader struct {
 	round uint32
 	reads map[read]uint32
 	held  map[any]*holding
+	// These keep long answers of packed caches from being unpacked in each round.
+	unpacked, unpackedBefore [][]*object.Object
 }
+
+// longAnswer is how many objects make an answer long.
+const longAnswer = 32
 
 type read struct {
 	cache                  *Cache
@@ -64,6 +69,9 @@ func (r *Reader) Read(ctx context.Context, c *Cache, q Query) ([]*object.Object,
 	found, err := c.find(q.Index, q.Value)
 	if q.Selector != nil {
 		found = slices.DeleteFunc(found, func(o *object.Object) bool { return !q.Selector.Matches(object.LabelsOf(o.Object)) })
+	}
+	if recorded && c.Packed && len(found) >= longAnswer {
+		r.unpacked = append(r.unpacked, found)
 	}
 	return found, err
 }
@@ -143,6 +151,8 @@ func (r *Reader) EndRound() {
 			delete(r.held, key)
 		}
 	}
+	r.unpackedBefore = r.unpacked
+	r.unpacked = nil
 	r.round++
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/rules"
@@ -61,7 +62,7 @@ func (b *Binding) AddSource(s *rules.Source, on bool, err error) {
 // AddChildren watches the bundle's children and marks of a kind.
 func (b *Binding) AddChildren(kind rules.Kind) {
 	if _, known := b.children[kind]; !known {
-		b.children[kind] = b.acquire(b.hostKeys(b.childSelection(kind)))
+		b.children[kind] = b.acquire(b.childKeys(b.World.Host, kind))
 	}
 }
 
@@ -73,8 +74,12 @@ func (b *Binding) ChildCaches(kinds []rules.Kind) (caches []*watch.Cache) {
 	return caches
 }
 
-func (b *Binding) childSelection(kind rules.Kind) rules.Selection {
-	return rules.Selection{Kind: kind, Labels: object.BundleLabel(b.Bundle.Name)}
+func (b *Binding) childKeys(in *cluster.Cluster, kind rules.Kind) []watch.Key {
+	keys := b.World.keys(in, rules.Selection{Kind: kind, Labels: object.BundleLabel(b.Bundle.Name)})
+	for i := range keys {
+		keys[i].Packed = true
+	}
+	return keys
 }
 
 // AddFormer watches the objects of a kind that a former operator may have left.

@@ -27,7 +27,7 @@ func (r *Reads) childCaches(kind rules.Kind, ref object.Cluster) ([]*watch.Cache
 	if err != nil {
 		return nil, err
 	}
-	return r.holdAll(r.world.keys(in, r.binding.childSelection(kind))), nil
+	return r.holdAll(r.binding.childKeys(in, kind)), nil
 }
 
 // Child returns a target, which is of one of the kinds, if it has the bundle's label.
