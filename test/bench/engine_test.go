@@ -61,7 +61,7 @@ func (r rig) change(obj *unstructured.Unstructured) int {
 
 // BenchmarkCreate makes a parent, and runs passes until it has its children.
 func BenchmarkCreate(b *testing.B) {
-	for _, w := range workloads {
+	for _, w := range []workload{webApp, ray} {
 		b.Run(w.name, func(b *testing.B) {
 			r := newRig(b, w)
 			for n := 0; b.Loop(); n++ {
@@ -75,7 +75,7 @@ func BenchmarkCreate(b *testing.B) {
 
 // BenchmarkNoOp edits a parent in a way that changes no child, so every template is evaluated and nothing is written.
 func BenchmarkNoOp(b *testing.B) {
-	for _, w := range workloads {
+	for _, w := range []workload{webApp, ray} {
 		b.Run(w.name, func(b *testing.B) {
 			r, parent := newRig(b, w), w.parent(b, 0, "default")
 			r.change(parent)

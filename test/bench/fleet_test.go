@@ -3,18 +3,17 @@ package bench
 import (
 	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
-	"regexp"
-	"strconv"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/operon-dev/operon/test/internal/controlplane"
@@ -26,164 +25,169 @@ var (
 	bystanders = flag.Int("fleet.bystanders", 0, "ConfigMaps of 50 KiB, which no rule selects, to put into BenchmarkFleet's cluster")
 )
 
-type workload struct {
-	name, rules, crd string
-	// text is a parent, with a %d for its number.
-	text     string
-	parents  int
-	children []string
-	// writes is what one new parent costs.
-	writes int
-}
+// fleetUser is operon's user, whose requests are counted.
+const fleetUser = "operon"
 
-var (
-	webApp = workload{
-		name: "webapp", rules: "examples/webapp", crd: "crd.yaml", parents: 500, writes: 5,
-		text:     `{apiVersion: examples.operon.dev/v1, kind: WebApp, metadata: {name: app-%d}, spec: {image: "nginx:1.27", replicas: 2}}`,
-		children: []string{"v1 ConfigMap", "v1 ServiceAccount", "v1 Service", "apps/v1 Deployment"},
-	}
-	ray = workload{
-		name: "ray", rules: "rules/bundles/distributed-compute", crd: "crd-ray.yaml", parents: 200, writes: 13,
-		text: `{apiVersion: distributed-compute.dominodatalab.com/v1alpha1, kind: RayCluster, metadata: {name: ray-%d},
-			spec: {image: {repository: rayproject/ray, tag: 2.40.0}, worker: {resources: {requests: {cpu: "1", memory: 1Gi}}}}}`,
-		children: []string{"v1 ServiceAccount", "v1 Service", "networking.k8s.io/v1 NetworkPolicy", "apps/v1 StatefulSet"},
-	}
-	workloads = []workload{webApp, ray}
-)
-
-func (w workload) parent(b *testing.B, n int, namespace string) *unstructured.Unstructured {
-	parent := controlplane.Decode(b, fmt.Sprintf(w.text, n))[0]
-	parent.SetNamespace(namespace)
-	return parent
-}
-
-// BenchmarkFleet creates many parents on a real API server, and compares
+// BenchmarkFleet takes many parents through their life on a real API server. It compares
 // operon with the floor: a client that writes the same objects and decides nothing.
 func BenchmarkFleet(b *testing.B) {
-	for _, w := range workloads {
+	for _, w := range []workload{webApp, ray, kubeRay} {
 		b.Run(w.name, func(b *testing.B) {
 			for b.Loop() {
-				fleet(b, w)
+				startFleet(b, w).measure()
 			}
 			b.ReportMetric(0, "ns/op")
 		})
 	}
 }
 
-func fleet(b *testing.B, w workload) {
-	const user = "operon"
-	plane, dir := controlplane.Start(b), filepath.Join(controlplane.Root(b), w.rules)
-	plane.InstallCRDs(b, filepath.Join(dir, w.crd))
-	namespace, floor := plane.Namespace(b), plane.Namespace(b)
+type fleet struct {
+	b         *testing.B
+	work      workload
+	plane     *controlplane.Plane
+	operon    *operon.Instance
+	namespace string
+	parents   []*unstructured.Unstructured
+}
+
+func startFleet(b *testing.B, w workload) *fleet {
+	plane, rules := w.start(b)
 	inParallel(b, *bystanders, func(i int) error {
 		_, err := plane.Client.CoreV1().ConfigMaps(metav1.NamespaceDefault).Create(b.Context(), &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("bystander-", i)}, Data: map[string]string{"filler": strings.Repeat("x", 50<<10)},
 		}, metav1.CreateOptions{})
 		return err
 	})
-	instance := operon.Run(b, operon.Options{Kubeconfig: plane.User(b, user, controlplane.Masters).Kubeconfig, Rules: []string{dir}})
-
-	parents := make([]*unstructured.Unstructured, int(float64(w.parents)**scale))
-	for n := range parents {
-		parents[n] = w.parent(b, n, namespace)
-	}
-	cpu, began := instance.Metric(b, "process_cpu_seconds_total"), time.Now()
-	create(b, plane, namespace, parents)
-	for instance.Metric(b, "operon_writes_total") < float64(w.writes*len(parents)) {
-		time.Sleep(250 * time.Millisecond)
-	}
-	plane.Quiet(b, user, 2*time.Second)
-	cpu = instance.Metric(b, "process_cpu_seconds_total") - cpu
-	requests := plane.Requests(b, user).Since(began)
-	writes := requests.Writes()
-	took := writes[len(writes)-1].Time.Sub(began).Seconds()
-	b.ReportMetric(peakMiB(b, instance.PID()), "peak-MiB")
-	instance.Stop(b)
-
-	floorTook := writeFloor(b, plane, append(w.children, parents[0].GetAPIVersion()+" "+parents[0].GetKind()), namespace, floor).Seconds()
-	each := float64(len(parents))
-	b.ReportMetric(float64(len(writes))/each, "writes/object")
-	b.ReportMetric(float64(len(requests.Reads()))/each, "reads/object")
-	b.ReportMetric(1000*took/each, "ms/object")
-	b.ReportMetric(1000*cpu/each, "cpu-ms/object")
-	b.ReportMetric(took/floorTook, "time/floor")
-	b.ReportMetric(cpu/floorTook, "cpu/floor")
+	f := &fleet{b: b, work: w, plane: plane, namespace: plane.Namespace(b)}
+	f.parents = w.fleet(b, int(float64(w.parents)**scale), f.namespace)
+	f.operon = operon.Run(b, operon.Options{Kubeconfig: plane.User(b, fleetUser, controlplane.Masters).Kubeconfig, Rules: []string{rules}})
+	f.awaitSilence()
+	return f
 }
 
-// writeFloor copies the objects of some kinds to another namespace, with the statuses of the last kind.
-func writeFloor(b *testing.B, plane *controlplane.Plane, kinds []string, from, to string) time.Duration {
-	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
-		if err := plane.Resource(b, "admissionregistration.k8s.io/v1", kind, "").DeleteCollection(b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
-			b.Fatal(err)
-		}
+func (f *fleet) measure() {
+	b := f.b
+	size := float64(len(f.parents))
+	created := f.phase(func() { create(b, f.plane, f.namespace, f.parents) })
+	if created.writes < float64(f.work.writes)*size {
+		b.Fatalf("%v writes for %v parents, want at least %d for each", created.writes, size, f.work.writes)
 	}
-	var copies []*unstructured.Unstructured
-	for _, name := range kinds {
-		apiVersion, kind, _ := strings.Cut(name, " ")
-		list, err := plane.Resource(b, apiVersion, kind, from).List(b.Context(), metav1.ListOptions{})
-		if err != nil {
-			b.Fatal(err)
-		}
-		for _, o := range list.Items {
-			name, labels := o.GetName(), o.GetLabels()
-			o.Object["metadata"] = map[string]any{"name": name}
-			o.SetLabels(labels)
-			if ip, _, _ := unstructured.NestedString(o.Object, "spec", "clusterIP"); ip != corev1.ClusterIPNone {
-				unstructured.RemoveNestedField(o.Object, "spec", "clusterIP")
-				unstructured.RemoveNestedField(o.Object, "spec", "clusterIPs")
-			}
-			if o.GetAPIVersion()+" "+o.GetKind() != kinds[len(kinds)-1] {
-				delete(o.Object, "status")
-			}
-			copies = append(copies, &o)
-		}
-	}
-	time.Sleep(time.Second) // for the server to forget the webhooks
+	b.ReportMetric(1000*created.seconds/size, "ms/create")
+	b.ReportMetric(1000*created.cpu/size, "cpu-ms/create")
+	b.ReportMetric(created.writes/size, "writes/create")
+	b.ReportMetric(created.reads/size, "reads/create")
+
+	updated := f.phase(f.updateAll)
+	b.ReportMetric(updated.writes/size, "writes/update")
+	b.ReportMetric(updated.reads/size, "reads/update")
+	b.ReportMetric(f.repairTime().Seconds()*1000, "ms/repair")
+	b.ReportMetric(peakMiB(b, f.operon.PID()), "peak-MiB")
+
+	f.awaitSilence()
+	f.operon.Stop(b)
+	f.delete(f.podOwners()[0])
+	b.ReportMetric(f.phase(func() { f.operon.Restart(b) }).writes, "writes/restart")
+	b.ReportMetric(peakMiB(b, f.operon.PID()), "restart-MiB")
+	f.operon.Stop(b)
+
+	parentKind := f.parents[0].GetAPIVersion() + " " + f.parents[0].GetKind()
+	floor := writeFloor(b, f.plane, parentKind, f.work.children, f.namespace).Seconds()
+	b.ReportMetric(created.seconds/floor, "time/floor")
+	b.ReportMetric(created.cpu/floor, "cpu/floor")
+	b.ReportMetric(created.serverCPU/float64(runtime.NumCPU())/floor, "servers/floor")
+}
+
+// costs are those of a phase, until operon's last write.
+type costs struct {
+	seconds, writes, reads float64
+	// cpu is operon's, and serverCPU that of etcd and the API server, in seconds.
+	cpu, serverCPU float64
+}
+
+func (f *fleet) phase(act func()) costs {
+	b := f.b
 	began := time.Now()
-	create(b, plane, to, copies)
-	return time.Since(began)
+	pid := f.operon.PID()
+	serverCPU := cpuSeconds(b, f.plane.ServerPIDs()...)
+	var cpu float64
+	if f.operon.Ready() == nil {
+		cpu = cpuSeconds(b, pid)
+	}
+	act()
+	f.awaitSilence()
+	spent := costs{cpu: cpuSeconds(b, f.operon.PID()) - cpu, serverCPU: cpuSeconds(b, f.plane.ServerPIDs()...) - serverCPU}
+	requests := f.plane.Requests(b, fleetUser).Since(began).Except("leases")
+	writes := requests.Writes()
+	if len(writes) == 0 {
+		b.Fatal("operon has written nothing")
+	}
+	spent.seconds = writes[len(writes)-1].Time.Sub(began).Seconds()
+	spent.writes = float64(len(writes))
+	spent.reads = float64(len(requests.Reads()))
+	return spent
 }
 
-// create creates objects, and writes the status of those that have one.
-func create(b *testing.B, plane *controlplane.Plane, namespace string, objects []*unstructured.Unstructured) {
-	clients := map[string]dynamic.ResourceInterface{}
-	for _, o := range objects {
-		if clients[o.GetKind()] == nil {
-			clients[o.GetKind()] = plane.Resource(b, o.GetAPIVersion(), o.GetKind(), namespace)
+// awaitSilence waits until operon has had no pass for a while. It asks seldom, as asking costs operon CPU.
+func (f *fleet) awaitSilence() {
+	for before := -1.0; ; {
+		time.Sleep(2 * time.Second)
+		passes := f.operon.Metric(f.b, "operon_passes_total")
+		if passes == before {
+			return
 		}
+		before = passes
 	}
-	inParallel(b, len(objects), func(i int) error {
-		client := clients[objects[i].GetKind()]
-		stored, err := client.Create(b.Context(), objects[i], metav1.CreateOptions{})
-		if status := objects[i].Object["status"]; err == nil && status != nil {
-			stored.Object["status"] = status
-			_, err = client.UpdateStatus(b.Context(), stored, metav1.UpdateOptions{})
-		}
+}
+
+func (f *fleet) client(o *unstructured.Unstructured) dynamic.ResourceInterface {
+	return f.plane.Resource(f.b, o.GetAPIVersion(), o.GetKind(), f.namespace)
+}
+
+func (f *fleet) updateAll() {
+	client := f.client(f.parents[0])
+	inParallel(f.b, len(f.parents), func(i int) error {
+		_, err := client.Patch(f.b.Context(), f.parents[i].GetName(), types.MergePatchType, []byte(f.work.update), metav1.PatchOptions{})
 		return err
 	})
 }
 
-func inParallel(b *testing.B, count int, do func(i int) error) {
-	var group errgroup.Group
-	group.SetLimit(16)
-	for i := range count {
-		group.Go(func() error { return do(i) })
-	}
-	if err := group.Wait(); err != nil {
-		b.Fatal(err)
+// podOwners returns the children that are pods, or have a pod template.
+func (f *fleet) podOwners() []unstructured.Unstructured {
+	return list(f.b, f.plane, f.work.children[len(f.work.children)-1], f.namespace)
+}
+
+func (f *fleet) delete(child unstructured.Unstructured) {
+	if err := f.client(&child).Delete(f.b.Context(), child.GetName(), metav1.DeleteOptions{}); err != nil {
+		f.b.Fatal(err)
 	}
 }
 
-// peakMiB returns a process's highest resident size, or 0 where there is no /proc.
-func peakMiB(b *testing.B, pid int) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	m := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
-	if m == nil {
-		return 0
-	}
-	kib, err := strconv.ParseFloat(string(m[1]), 64)
+// repairTime deletes some children, one at a time, and returns the median time until there is a new one.
+func (f *fleet) repairTime() time.Duration {
+	const samples = 21
+	children := f.podOwners()
+	client := f.client(&children[0])
+	newest, err := client.List(f.b.Context(), metav1.ListOptions{Limit: 1})
 	if err != nil {
-		b.Fatal(err)
+		f.b.Fatal(err)
 	}
-	return kib / 1024
+	events, err := client.Watch(f.b.Context(), metav1.ListOptions{ResourceVersion: newest.GetResourceVersion()})
+	if err != nil {
+		f.b.Fatal(err)
+	}
+	defer events.Stop()
+	var times []time.Duration
+	for i := range samples {
+		began := time.Now()
+		f.delete(children[i*len(children)/samples])
+		for event := range events.ResultChan() {
+			if event.Type == watch.Added {
+				break
+			}
+		}
+		times = append(times, time.Since(began))
+		time.Sleep(200 * time.Millisecond)
+	}
+	slices.Sort(times)
+	return times[samples/2]
 }

@@ -1,14 +1,10 @@
 package bench
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"github.com/operon-dev/operon/test/internal/controlplane"
 	"github.com/operon-dev/operon/test/internal/operon"
 )
 
@@ -22,9 +18,7 @@ func BenchmarkRehearsal(b *testing.B) {
 }
 
 func rehearse(b *testing.B, size int) {
-	plane := controlplane.Start(b)
-	dir := filepath.Join(controlplane.Root(b), webApp.rules)
-	plane.InstallCRDs(b, filepath.Join(dir, webApp.crd))
+	plane, dir := webApp.start(b)
 	namespace := plane.Namespace(b)
 	files := operon.ReadFiles(b, dir)
 	mount := b.TempDir()
@@ -36,11 +30,7 @@ func rehearse(b *testing.B, size int) {
 		}
 	}
 
-	parents := make([]*unstructured.Unstructured, size)
-	for n := range parents {
-		parents[n] = webApp.parent(b, n, namespace)
-	}
-	create(b, plane, namespace, parents)
+	create(b, plane, namespace, webApp.fleet(b, size, namespace))
 	await(webApp.writes*size, "operon_writes_total")
 	instance.Stop(b)
 

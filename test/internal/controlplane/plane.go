@@ -231,6 +231,13 @@ func (p *Plane) stop() {
 	}
 }
 
+// ServerPIDs are the process ids of etcd and the API server.
+func (p *Plane) ServerPIDs() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return []int{p.etcd.PID(), p.server.PID()}
+}
+
 func (p *Plane) spawn(t testing.TB, argv ...string) *process.Process {
 	t.Helper()
 	child, err := process.Start(filepath.Join(p.dir, filepath.Base(argv[0])+".log"), nil, argv...)
