@@ -46,6 +46,8 @@ func TestChildFollowsItsParent(t *testing.T) {
 	f.Writes()
 	f.put("App/a", `spec: {x: "3", z: null}`)
 	f.want("ConfigMap/a", "data", `{x: "3"}`)
+	f.wantWrites("patch configmaps/a", "apply configmaps/a") // the first hands the create's fields over
+	f.put("App/a", `spec: {x: "4"}`)
 	f.wantWrites("apply configmaps/a")
 
 	f.remove("App/a")
@@ -142,6 +144,9 @@ func TestDriftIsRepaired(t *testing.T) {
 				after := f.get("Deployment/a")
 				for _, bookkeeping := range []string{"resourceVersion", "generation", "managedFields"} {
 					object.Set(after.Object, object.At(before.Object, "metadata", bookkeeping), "metadata", bookkeeping)
+				}
+				for _, child := range []map[string]any{before.Object, after.Object} {
+					delete(object.Map(child, "metadata", "annotations"), object.OutlineAnnotation) // an applied child needs none
 				}
 				if diff := object.Diff(before.Object, after.Object); diff != nil {
 					t.Errorf("the child still differs by %v", diff)

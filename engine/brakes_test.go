@@ -59,15 +59,15 @@ const manyChildren = appRule + `
 steps:
   - name: many
     forEach: {i: "${lists.range(self.spec.count)}"}
-    apply: ${configMap(name + '-' + string(i), {})}`
+    apply: "${configMap(name + '-' + string(i), {'of': name})}"`
 
 func TestPassEndsWhenItsParentGoes(t *testing.T) {
 	f := start(t, manyChildren)
 	f.Intercept(func(r engine.Request) error {
 		switch {
-		case describe(r) == "apply configmaps/a-0":
+		case describe(r) == "create configmaps/a-0":
 			f.must(f.Delete(f.build("App/a", "")))
-		case r.Verb == "apply":
+		case r.Verb == "create":
 			time.Sleep(10 * time.Millisecond) // for the event to overtake the pass
 		}
 		return nil
@@ -81,7 +81,7 @@ func TestPassEndsWhenItsParentGoes(t *testing.T) {
 func TestRefusedStepStopsEarlyAndStillReachesEveryItem(t *testing.T) {
 	f := start(t, manyChildren)
 	f.Intercept(func(r engine.Request) error {
-		if r.Verb == "apply" && r.Name != "a-29" {
+		if r.Verb == "create" && r.Resource == "configmaps" && r.Name != "a-29" {
 			return errForbidden
 		}
 		return nil

@@ -67,7 +67,7 @@ steps:
     forEach: {member: "${configMaps.get('pool').value().data.keys()}"}
     apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: "${member}", namespace: other}}`)
 	f.put("ConfigMap/pool", `data: {one: "", two: "", three: ""}`)
-	f.refuse("apply serviceaccounts/three", errServer)
+	f.refuse("create serviceaccounts/three", errServer)
 	f.put("App/a", "")
 	f.wantAll("ServiceAccount", "other/one", "other/two")
 	f.remove("ConfigMap/pool")
@@ -116,7 +116,7 @@ func TestChildWithoutOwnerReferenceGoesWithItsParent(t *testing.T) {
 func TestChildThatIsFirstSeenAfterItsParentHasGoneIsDeleted(t *testing.T) {
 	f := start(t, looseChild)
 	deliver := f.hold(configMaps)
-	f.refuse("apply", sim.LostReply{Err: errServer})
+	f.refuse("create configmaps/a", sim.LostReply{Err: errServer})
 	f.put("App/a", "")
 	f.remove("App/a")
 	f.wantAll("ConfigMap", "other/a")

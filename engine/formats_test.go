@@ -32,7 +32,7 @@ func TestStoredFormatsAreFixed(t *testing.T) {
 			object.Set(stored, object.At(o.Object, "metadata", key), key)
 		}
 		for _, entry := range o.GetManagedFields() {
-			if entry.Operation == "Apply" {
+			if entry.Operation == "Apply" || entry.Manager == object.CreateManager {
 				stored["manager"] = entry.Manager
 			}
 		}
@@ -59,15 +59,17 @@ ConfigMap/common:
 ConfigMap/far:
   annotations:
     claim.operon.dev/5ac21a4b20b41dee: '{"v":1,"rule":"test/app","step":"far","parent":"App/default/a","uid":"u-1","hash":"9796add803ca5384"}'
+    operon.dev/outline: c5if2sm/
   labels:
     bundle.operon.dev/test: ""
-  manager: operon
+  manager: operon-create
 ConfigMap/own:
   annotations:
     claim.operon.dev/15f1753f92576ba4: '{"v":1,"rule":"test/app","step":"own","parent":"App/default/a","uid":"u-1","hash":"2b7b93830c1343f4","owned":true}'
+    operon.dev/outline: c5if2sm/
   labels:
     bundle.operon.dev/test: ""
-  manager: operon
+  manager: operon-create
 Secret/marked:
   annotations:
     claim.operon.dev/fb585d591e515b60: '{"v":1,"rule":"test/app","step":"pin","parent":"App/default/a","uid":"u-1","hash":"7d16083149515ac3","mark":true,"by":"2a456e2d5c79da51"}'

@@ -36,7 +36,7 @@ with: {data: {trail: "${it.data.trail} kept"}}`),
 	f.put("App/a", `spec: {trail: base, dropped: x}`)
 	f.put("App/b", `spec: {trail: base, dropped: x}`)
 	f.must(f.Restart())
-	f.wantWrites("apply configmaps/a", "apply configmaps/b")
+	f.wantWrites("create configmaps/a", "create configmaps/b")
 	f.want("ConfigMap/a", "data", `{trail: base a zeta}`)
 	f.want("ConfigMap/b", "data", `{trail: base kept zeta, dropped: x}`)
 }

@@ -142,7 +142,7 @@ steps: [{name: gate, require: "${has(self.spec.open)}", message: closed}]`
 func TestKindThatNoStepMakesIsWatchedUntilLateChildrenHaveShown(t *testing.T) {
 	f := start(t, listedChildren)
 	deliver := f.hold(configMaps)
-	f.refuse("apply", sim.LostReply{Err: errServer})
+	f.refuse("create configmaps/x", sim.LostReply{Err: errServer})
 	f.put("App/a", `spec: {names: [x]}`)
 	f.load(appRule + "\nstatus: {x: 1}")
 	f.wantAll("ConfigMap", "x")

@@ -63,7 +63,7 @@ func TestWhatIsNoLongerReadWakesNothing(t *testing.T) {
 func TestChangeDuringAPassBringsAnother(t *testing.T) {
 	f := start(t, appRule+`
 steps: [{name: copy, apply: "${configMap(name, {'nodes': string(nodes.list().size())})}"}]`)
-	f.before("apply", func() { f.write("Node/n", "") })
+	f.before("create configmaps/a", func() { f.write("Node/n", "") })
 	f.put("App/a", "")
 	f.want("ConfigMap/a", "data.nodes", `"1"`)
 }
@@ -92,7 +92,7 @@ steps:
 		f.put("App/a", "spec: "+spec)
 	}
 	deliver()
-	f.wantWrites("apply pods/pod-1", "delete pods/pod-1")
+	f.wantWrites("create pods/pod-1", "delete pods/pod-1")
 }
 
 func TestSelectionNarrowsASource(t *testing.T) {

@@ -220,6 +220,6 @@ steps:
     apply: {apiVersion: examples.operon.dev/v1, kind: WebApp, metadata: {name: web}, spec: {image: web, replikas: 2}}
 `})
 	r.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: typos, labels: {typos: ''}}}")
-	r.awaitEvent(r.namespace, "RuleFailed", `step "builtIn"`, ".spec.selecter: field not declared in schema")
-	r.awaitEvent(r.namespace, "RuleFailed", `step "custom"`, ".spec.replikas: field not declared in schema")
+	r.awaitEvent(r.namespace, "RuleFailed", `step "builtIn"`, `unknown field "spec.selecter"`)
+	r.awaitEvent(r.namespace, "RuleFailed", `step "custom"`, `unknown field "spec.replikas"`)
 }

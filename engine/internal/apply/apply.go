@@ -39,7 +39,7 @@ type Applier struct {
 func (a *Applier) Do(intent decide.Intent) (decide.Result, error) {
 	switch intent.Verb {
 	case decide.Create:
-		return a.create(intent.Target, intent.Body)
+		return a.create(intent)
 	case decide.Apply:
 		return a.update(intent)
 	case decide.Patch:
@@ -63,7 +63,7 @@ func (a *Applier) Try(intent decide.Intent) error {
 	case decide.Create, decide.Patch:
 		_, err = dry.Do(intent)
 	case decide.Apply:
-		_, err = dry.applyOverLeftovers(intent, intent.Live)
+		err = dry.tryUpdate(intent)
 	case decide.Recreate:
 		err = a.checkSuccessor(intent)
 	}
@@ -80,9 +80,15 @@ func updated(intent decide.Intent, reply *object.Object, err error) (decide.Resu
 	return decide.Result{Action: decide.Updated, Object: reply}, nil
 }
 
-func (a *Applier) create(t cluster.Target, body map[string]any) (decide.Result, error) {
-	// No object has this resourceVersion, so the apply creates, or else conflicts.
-	reply, err := a.apply(t, withVersion(body, "1"), object.Manager)
+func (a *Applier) create(intent decide.Intent) (decide.Result, error) {
+	var reply *object.Object
+	var err error
+	if intent.Manager == object.CreateManager {
+		reply, err = a.createPlainly(intent.Target, intent.Body)
+	} else {
+		// No object has this resourceVersion, so the apply creates, or else conflicts.
+		reply, err = a.apply(intent.Target, withVersion(intent.Body, "1"), object.Manager)
+	}
 	if err != nil {
 		return decide.Result{Action: decide.Unchanged}, err
 	}
@@ -141,7 +147,7 @@ func (a *Applier) recreate(intent decide.Intent) (decide.Result, error) {
 		return deleted, err
 	}
 	// That event wakes the other parents too, and one of them would put its own template back.
-	created, err := a.create(intent.Target, intent.Body)
+	created, err := a.create(intent)
 	if errors.Is(err, decide.ErrStale) {
 		return deleted, nil
 	}

@@ -16,6 +16,24 @@ import (
 
 // An apply removes a field only if its manager alone holds it. This file moves fields between managers to that end.
 
+// succeedCreate returns the managedFields that a child would have if it had been applied and not created
+// plainly: the template's fields are those of operon's apply, and the server's defaults are nobody's.
+func succeedCreate(child *object.Object) ([]metav1.ManagedFieldsEntry, error) {
+	entries := child.ManagedFields
+	created := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == object.CreateManager })
+	if created < 0 {
+		return entries, nil
+	}
+	if applyEntry(entries, object.Manager) >= 0 {
+		return slices.Delete(entries, created, created+1), nil
+	}
+	fields, err := object.Encode(map[string]any(child.Applied(object.Manager)))
+	entries[created].Manager = object.Manager
+	entries[created].Operation = metav1.ManagedFieldsOperationApply
+	entries[created].FieldsV1 = metav1.NewFieldsV1(string(fields))
+	return entries, err
+}
+
 // holdAlone takes the fields that a manager has just applied from those who hold them
 // only by accident: whoever restored the object, and operon's own merge patches.
 func (a *Applier) holdAlone(t cluster.Target, live *object.Object, manager string) (*object.Object, error) {

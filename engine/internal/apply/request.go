@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -46,6 +47,32 @@ func (a *Applier) fetch(t cluster.Target, known *object.Object) (fresh *object.O
 		return nil, fmt.Errorf("%s %w", t.Ref, decide.ErrStale)
 	}
 	return fresh, nil
+}
+
+// createPlainly makes one create that is no apply.
+func (a *Applier) createPlainly(t cluster.Target, body map[string]any) (*object.Object, error) {
+	options := metav1.CreateOptions{FieldManager: object.CreateManager, FieldValidation: metav1.FieldValidationStrict, DryRun: a.dryRun}
+	reply, err := a.store(t, "create", func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return a.client(t).Create(ctx, &unstructured.Unstructured{Object: body}, options)
+	})
+	if err == nil {
+		return reply, nil
+	}
+	// The server looks at quotas and ports before it looks whether the name is taken.
+	if (apierrors.IsForbidden(err) || apierrors.IsInvalid(err)) && a.exists(t) {
+		return nil, fmt.Errorf("%s %w", t.Ref, decide.ErrStale)
+	}
+	return nil, describe("create", t, err, "", "create")
+}
+
+// exists is false too if the server does not say.
+func (a *Applier) exists(t cluster.Target) bool {
+	var found *object.Object
+	err := a.Request(t.In, func(ctx context.Context) (err error) {
+		found, err = t.Fetch(ctx)
+		return err
+	})
+	return err == nil && found != nil
 }
 
 // apply makes one server-side apply.
@@ -91,12 +118,19 @@ func (a *Applier) mergePatch(t cluster.Target, live *object.Object, patch map[st
 	return reply, nil
 }
 
-// send makes one patch request, and shows the reply to later reads.
+// send makes one patch request.
 func (a *Applier) send(t cluster.Target, verb string, kind types.PatchType, body []byte, options metav1.PatchOptions, subresource ...string) (*object.Object, error) {
 	options.DryRun = a.dryRun
+	return a.store(t, verb, func(ctx context.Context) (*unstructured.Unstructured, error) {
+		return a.client(t).Patch(ctx, t.Name, kind, body, options, subresource...)
+	})
+}
+
+// store makes one request that answers with the stored object, and shows that to later reads.
+func (a *Applier) store(t cluster.Target, verb string, send func(context.Context) (*unstructured.Unstructured, error)) (*object.Object, error) {
 	var stored *unstructured.Unstructured
 	err := a.write(t, verb, func(ctx context.Context) (err error) {
-		stored, err = a.client(t).Patch(ctx, t.Name, kind, body, options, subresource...)
+		stored, err = send(ctx)
 		return err
 	})
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
@@ -35,9 +37,27 @@ func (a *Applier) update(intent decide.Intent) (decide.Result, error) {
 	return result, err
 }
 
-// takeAndApply first makes ours what other managers hold beneath some paths, so that the apply removes it.
+// tryUpdate is the dry run of an update. That cannot move fields between managers
+// first, so where a plain create holds what is to go, a merge patch stands in for the apply.
+func (a *Applier) tryUpdate(intent decide.Intent) error {
+	if !intent.Handover.Created {
+		_, err := a.applyOverLeftovers(intent, intent.Live)
+		return err
+	}
+	t := intent.Target
+	text, err := object.Encode(intent.Live.Applied(object.Manager).AsMergePatch(intent.Body))
+	if err == nil {
+		_, err = a.send(t, "patch", types.MergePatchType, text, metav1.PatchOptions{FieldValidation: metav1.FieldValidationStrict})
+	}
+	if err == nil || (apierrors.IsInvalid(err) && withoutLeftovers(err, intent.Body, intent.Live.Object) != nil) {
+		return nil
+	}
+	return describe("apply", t, err, "", "patch")
+}
+
+// takeAndApply first makes ours what a plain create holds, and what other managers hold beneath some paths, so that the apply removes it.
 func (a *Applier) takeAndApply(intent decide.Intent, live *object.Object, paths [][]string) (*object.Object, error) {
-	if len(paths) == 0 {
+	if len(paths) == 0 && !intent.Handover.Created {
 		return a.applyOverLeftovers(intent, live)
 	}
 	fresh, err := a.fetch(intent.Target, live)
@@ -47,8 +67,12 @@ func (a *Applier) takeAndApply(intent decide.Intent, live *object.Object, paths 
 	if isGuarded(intent.Body) && fresh.GetResourceVersion() != live.GetResourceVersion() {
 		return nil, fmt.Errorf("%s %w", intent.Target.Ref, decide.ErrStale)
 	}
-	entries, moved, err := takeBeneath(fresh.ManagedFields, paths)
-	if err == nil && moved {
+	entries, err := succeedCreate(fresh)
+	if err != nil {
+		return nil, err
+	}
+	entries, moved, err := takeBeneath(entries, paths)
+	if err == nil && (moved || fresh.HeldByCreate()) {
 		live, err = a.setManagedFields(intent.Target, fresh, entries)
 	}
 	if err != nil {

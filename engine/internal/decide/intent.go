@@ -18,7 +18,7 @@ type Verb string
 const (
 	// Leave says that the object is as it is wanted.
 	Leave Verb = "leave"
-	// Create applies Body, unless the name is taken.
+	// Create makes Body, unless the name is taken: plainly if Manager is object.CreateManager, or else by an apply.
 	Create Verb = "create"
 	// Apply applies Body to Live: a child's template, a mark's fields, or none of them to take a mark off.
 	Apply Verb = "apply"
@@ -76,6 +76,8 @@ type Intent struct {
 type Handover struct {
 	// Former is an operator all of whose fields do, before the apply, which then removes those that the template lacks.
 	Former *rules.Adopt
+	// Created says that those of a plain create do, before the apply, since that is to remove one.
+	Created bool
 	// Repairs says that the apply undoes another writer's change. What that writer put in
 	// place of ours lies beneath Lists, or failing that beneath Neighbours: both are paths of fieldsV1 keys.
 	Repairs           bool

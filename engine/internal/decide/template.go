@@ -136,6 +136,15 @@ func (c *comparison) create() Intent {
 	intent := c.intent(Create)
 	intent.Body = c.sendable(c.template.body)
 	intent.History = c.history
+	outline, isFaithful := object.Outline(c.template.body)
+	// Nobody looks for drift in a child that is never updated.
+	if c.step.Shared || (!isFaithful && c.step.Update != rules.UpdateNever) {
+		return intent
+	}
+	intent.Manager = object.CreateManager
+	if outline != "" {
+		object.Set(intent.Body, outline, "metadata", "annotations", object.OutlineAnnotation)
+	}
 	return intent
 }
 
@@ -187,6 +196,7 @@ func (c *comparison) update() Intent {
 	default:
 		intent.Handover.Sole = isCopied
 	}
+	intent.Handover.Created = c.live.HeldByCreate() && applied.DroppedBy(intent.Body)
 	return intent
 }
 

@@ -6,12 +6,16 @@ import "strings"
 const (
 	// Manager is operon's field manager. Those of marks and finalizers start with it.
 	Manager = "operon"
+	// CreateManager is that of a plain create.
+	CreateManager = Manager + "-create"
 	// ClaimPrefix starts the key of each annotation that holds a Claim.
 	ClaimPrefix = "claim.operon.dev/"
 	// HashAnnotation says which parent's template a shared child has.
 	HashAnnotation = "operon.dev/hash"
 	// CrowdedAnnotation is on a shared child that has had more parents than there is room for claims.
 	CrowdedAnnotation = "operon.dev/crowded"
+	// OutlineAnnotation says which fields a plain create has set. See Outline.
+	OutlineAnnotation = "operon.dev/outline"
 	// ClustersAnnotation lists the other clusters in which a parent has children.
 	ClustersAnnotation = "operon.dev/clusters"
 	// AdmissionAnnotation identifies an object from its serial admission until it is stored.
@@ -32,14 +36,14 @@ func BundleLabel(bundle string) string { return bundleLabelPrefix + bundle }
 // IsBundleLabel reports whether a key is the label of some bundle.
 func IsBundleLabel(key string) bool { return strings.HasPrefix(key, bundleLabelPrefix) }
 
-// IsClaimKey reports whether a key is one of the annotations that say whose an object is.
+// IsClaimKey reports whether a key is one of the annotations that say whose an object is, and what it was made from.
 func IsClaimKey(key string) bool {
-	return strings.HasPrefix(key, ClaimPrefix) || key == HashAnnotation || key == CrowdedAnnotation
+	return strings.HasPrefix(key, ClaimPrefix) || key == HashAnnotation || key == CrowdedAnnotation || key == OutlineAnnotation
 }
 
 // IsOurManager reports whether a field manager is one of operon's.
 func IsOurManager(manager string) bool {
-	return manager == Manager || IsMarkManager(manager) || strings.HasPrefix(manager, finalizerManagerPrefix)
+	return manager == Manager || manager == CreateManager || IsMarkManager(manager) || strings.HasPrefix(manager, finalizerManagerPrefix)
 }
 
 // IsMarkManager reports whether a field manager is that of a mark.

@@ -26,6 +26,7 @@ type Object struct {
 	ManagedFields []metav1.ManagedFieldsEntry
 
 	applied []appliedFields
+	created Fields   // those of CreateManager
 	written bool     // operon has written it since it was created
 	copied  []string // the bundle labels that someone else has written
 	claims  atomic.Pointer[[]Claim]
@@ -46,7 +47,7 @@ func New(u *unstructured.Unstructured) *Object {
 
 	// The times are in RFC 3339 and UTC, so they compare as text.
 	created := Text(metadata, "creationTimestamp")
-	var lastWrite, firstApply string
+	var lastWrite, firstApply, createdAt string
 	for _, e := range entries {
 		entry, _ := e.(map[string]any)
 		if Text(entry, "subresource") == "status" {
@@ -62,6 +63,9 @@ func New(u *unstructured.Unstructured) *Object {
 			o.noteCopiedLabels(Map(entry, "fieldsV1", "f:metadata", "f:labels"))
 		}
 		switch {
+		case manager == CreateManager:
+			o.created = Map(entry, "fieldsV1")
+			createdAt = at
 		case ours && Text(entry, "operation") == string(metav1.ManagedFieldsOperationApply):
 			o.applied = append(o.applied, appliedFields{manager, Map(entry, "fieldsV1")})
 			firstApply = min(cmp.Or(firstApply, at), at)
@@ -70,7 +74,14 @@ func New(u *unstructured.Unstructured) *Object {
 			lastWrite = at
 		}
 	}
-	if lastWrite < firstApply {
+	if o.created != nil {
+		for _, e := range entries {
+			if entry, _ := e.(map[string]any); Text(entry, "manager") != CreateManager && Text(entry, "subresource") == "" {
+				o.created = withoutShells(o.created, Map(entry, "fieldsV1"))
+			}
+		}
+	}
+	if lastWrite < cmp.Or(firstApply, createdAt) {
 		o.LastWriter = "" // whoever only removes a field leaves no entry, and must not be taken for an earlier writer
 	}
 	return o
@@ -141,15 +152,22 @@ func (o *Object) Data() map[string]any {
 	return o.Object
 }
 
-// Applied returns the fields that one of operon's managers holds, or nil.
+// Applied returns the fields that one of operon's managers holds, or nil. Until its
+// first apply, Manager counts as holding what a plain create has set.
 func (o *Object) Applied(manager string) Fields {
 	for _, a := range o.applied {
 		if a.manager == manager {
 			return a.fields
 		}
 	}
+	if manager == Manager && o.created != nil {
+		return parseOutline(o.Annotation(OutlineAnnotation)).asApplied(o.created)
+	}
 	return nil
 }
+
+// HeldByCreate reports whether a plain create holds fields. No apply can remove those.
+func (o *Object) HeldByCreate() bool { return o.created != nil }
 
 // Deleting reports whether the object has a deletionTimestamp.
 func (o *Object) Deleting() bool { return Text(o.Object, "metadata", "deletionTimestamp") != "" }

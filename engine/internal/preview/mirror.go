@@ -40,10 +40,12 @@ type Mirror struct {
 	asked   sets.Set[query]
 	seen    sets.Set[objectKey] // copied, or known not to exist
 	deleted sets.Set[objectKey] // in the simulator
-	allowed map[access]bool
-	copied  []*unstructured.Unstructured
-	untried sets.Set[string]
-	err     error
+	// handedOver has the fields of operon's apply, where those have changed managers in the simulator.
+	handedOver map[objectKey]object.Fields
+	allowed    map[access]bool
+	copied     []*unstructured.Unstructured
+	untried    sets.Set[string]
+	err        error
 }
 
 type objectKey struct {
@@ -54,14 +56,15 @@ type objectKey struct {
 // NewMirror puts a source behind a simulated cluster.
 func NewMirror(source *Source, copy *sim.Cluster, options MirrorOptions) *Mirror {
 	m := &Mirror{
-		source:  source,
-		copy:    copy,
-		options: options,
-		asked:   sets.New[query](),
-		seen:    sets.New[objectKey](),
-		deleted: sets.New[objectKey](),
-		allowed: map[access]bool{},
-		untried: sets.New[string](),
+		source:     source,
+		copy:       copy,
+		options:    options,
+		asked:      sets.New[query](),
+		seen:       sets.New[objectKey](),
+		deleted:    sets.New[objectKey](),
+		handedOver: map[objectKey]object.Fields{},
+		allowed:    map[access]bool{},
+		untried:    sets.New[string](),
 	}
 	for _, list := range source.Resources {
 		copy.Serve(list)

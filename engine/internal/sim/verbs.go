@@ -29,6 +29,11 @@ func (r *call) create(ctx context.Context, obj *unstructured.Unstructured, opts 
 	if obj.GetResourceVersion() != "" {
 		return nil, apierrors.NewBadRequest("resourceVersion should not be set on objects to be created")
 	}
+	if opts.FieldValidation == metav1.FieldValidationStrict {
+		if _, err := w.model.mergeType.FromUnstructured(obj.Object); err != nil {
+			return nil, apierrors.NewBadRequest(err.Error())
+		}
+	}
 	if obj, err = w.trackUpdate(w.kind.empty(), obj); err != nil {
 		return nil, err
 	}
