@@ -32,11 +32,11 @@ test: control-plane ## Run every test, those on a real API server too
 
 test-oldest: ## Run the tests that need an API server on Kubernetes OLDEST
 	@.ci/install kubernetes=$(OLDEST)
-	KUBEBUILDER_ASSETS=$(CACHE)/kube-$(OLDEST)/bin go test -count=1 -timeout 25m $(TESTFLAGS) ./test/e2e ./test/tutorial
+	KUBEBUILDER_ASSETS=$(CACHE)/kube-$(OLDEST)/bin go test -count=1 -timeout 25m $(TESTFLAGS) ./test/e2e ./test/docs
 
 # This etcd is too old for the watch cache to stream a list, so the API server streams from etcd itself.
 test-streamed: control-plane ## Run them on an API server that streams lists
-	APISERVER_FLAGS=--watch-cache=false go test -count=1 -timeout 25m $(TESTFLAGS) ./test/e2e ./test/tutorial
+	APISERVER_FLAGS=--watch-cache=false go test -count=1 -timeout 25m $(TESTFLAGS) ./test/e2e ./test/docs
 
 test-kubelet: control-plane ## Follow docs/install.md with the image in real pods; needs root on Debian 12
 	@.ci/install node kubectl helm

@@ -39,6 +39,9 @@ func TestLanguageExamplesLoadAndLint(t *testing.T) {
 		"{kind: Library, sources: {volumes: {apiVersion: v1, kind: PersistentVolumeClaim}}}",
 	}
 	for i, block := range docExamples(t, "language.md") {
+		if strings.HasPrefix(block, "imports:") {
+			continue // it needs a second folder
+		}
 		if strings.HasPrefix(block, "- name:") {
 			block = "kind: Rule\nname: steps-" + strings.Repeat("i", i) + "\nwatch: {apiVersion: example.com/v1, kind: Thing}\nsteps:" + indentBlock(block)
 		}

@@ -3,11 +3,7 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/operon-dev/operon/test/internal/controlplane"
-	"github.com/operon-dev/operon/test/internal/operon"
+	"github.com/operon-dev/operon/test/internal/manual"
 )
 
 const (
@@ -38,36 +34,10 @@ func TestInference(t *testing.T) {
 // followInferencePage runs the page's commands from the root of the checkout, and leaves its operon running.
 func followInferencePage(t *testing.T, plane *controlplane.Plane) {
 	root := controlplane.Root(t)
-	page, err := os.ReadFile(filepath.Join(root, "docs/bundles/inference.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	path := []string{filepath.Dir(operon.Binary(t)), filepath.Dir(controlplane.Program(t, "kubectl")), os.Getenv("PATH")}
-	home := t.TempDir()
-	command := func(script string) *exec.Cmd {
-		cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-		cmd.Dir = root
-		cmd.Env = []string{"HOME=" + home, "KUBECONFIG=" + plane.Kubeconfig, "PATH=" + strings.Join(path, ":")}
-		return cmd
-	}
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllStringSubmatch(string(page), -1) {
-		script := block[1]
-		if !strings.HasPrefix(script, "operon run") {
-			controlplane.Eventually(t, script, func() error {
-				if out, err := command(script).CombinedOutput(); err != nil {
-					return fmt.Errorf("%w\n%s", err, out)
-				}
-				return nil
-			})
-			continue
-		}
-		script = strings.Replace(script, "127.0.0.1:9443", controlplane.FreeAddr(t), 1)
-		controller := command("exec " + script + " --health-addr= --metrics-addr=")
-		controller.Stderr = t.Output()
-		if err := controller.Start(); err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(func() { _ = controller.Wait() }) // the test's context has killed it
+	shell := manual.NewShell(t, root)
+	shell.Connect(t, plane)
+	for _, block := range manual.Read(t, filepath.Join(root, "docs/bundles/inference.md")).Blocks {
+		shell.Follow(t, block)
 	}
 	controlplane.Eventually(t, "the workers of the v1beta1 sample", func() error {
 		found, err := plane.Client.AppsV1().Deployments("llm").List(t.Context(), metav1.ListOptions{

@@ -66,7 +66,7 @@ func TestInstallPage(t *testing.T) {
 
 func (s story) install(t *testing.T) {
 	// The first block builds and pushes the image, which the node has.
-	s.sh(t, block(t, "Install", 2))
+	s.sh(t, block(t, "install", 2))
 	s.awaitTwoPods(t)
 	for _, bundle := range []string{"distributed-compute", "dpu", "gpu-sharing", "inference", "inventory"} {
 		s.awaitState(t, bundle, "Running")
@@ -109,7 +109,7 @@ func (s story) awaitTicket(t *testing.T, name, desk string) {
 
 func (s story) addBundle(t *testing.T) {
 	s.underBursts(t, func() {
-		s.sh(t, block(t, "Add a bundle", 1))
+		s.sh(t, block(t, "add-a-bundle", 1))
 		s.awaitRevision(t, "my-bundle", "--rules my-bundle")
 		s.awaitAdmission(t)
 	}, errNotMutated)
@@ -121,7 +121,7 @@ func (s story) reload(t *testing.T) {
 	s.sh(t, `cp -r rules/bundles/inference edited && sed -i 's/^name: inference$/& # edited/' edited/*.yaml`)
 	must(t, os.WriteFile("editor", []byte("#!/bin/sh\nexec sed -i '"+edits+"' \"$1\"\n"), 0o755))
 	s.underBursts(t, func() {
-		s.sh(t, block(t, "Change rules and parameters", 1), "KUBE_EDITOR=./editor")
+		s.sh(t, block(t, "change-rules-and-parameters", 1), "KUBE_EDITOR=./editor")
 		s.awaitRevision(t, "inference", "--rules edited")
 		s.awaitRevision(t, "my-bundle", "--rules my-bundle --set my-bundle.desk=back")
 		s.awaitTicket(t, "first", "back")
@@ -164,9 +164,9 @@ func (s story) stuckRollout(t *testing.T) {
 
 func (s story) removeBundle(t *testing.T) {
 	s.underBursts(t, func() {
-		s.sh(t, block(t, "Remove a bundle", 1))
+		s.sh(t, block(t, "remove-a-bundle", 1))
 		s.awaitState(t, "my-bundle", "Missing")
-		s.sh(t, block(t, "Remove a bundle", 2))
+		s.sh(t, block(t, "remove-a-bundle", 2))
 		s.awaitMetric(t, `operon_bundle_info{bundle="my-bundle"`, false)
 		// The standby's files may go a minute after the leader's.
 		time.Sleep(time.Minute)
@@ -181,30 +181,30 @@ func (s story) removeBundle(t *testing.T) {
 
 func (s story) uninstall(t *testing.T) {
 	// The uninstall has to find a bundle that was added later.
-	s.sh(t, block(t, "Add a bundle", 1))
+	s.sh(t, block(t, "add-a-bundle", 1))
 	s.awaitAdmission(t)
 	s.awaitTicket(t, "last", "back")
 
-	s.sh(t, block(t, "Uninstall", 1))
+	s.sh(t, block(t, "uninstall", 1))
 	s.checkNothingStays(t)
 }
 
 // helm installs where the CRDs exist, since the uninstall has left them.
 func (s story) helm(t *testing.T) {
-	s.sh(t, block(t, "Helm", 1))
+	s.sh(t, block(t, "helm", 1))
 	s.awaitTwoPods(t)
 	s.awaitRevision(t, "inference", "--rules builtin:inference")
 
 	s.underBursts(t, func() {
-		s.sh(t, block(t, "Helm", 2))
+		s.sh(t, block(t, "helm", 2))
 		s.awaitTwoPods(t)
 		s.awaitRevision(t, "my-bundle", "--rules my-bundle")
 		s.awaitAdmission(t)
 	}, errNotMutated)
 	s.awaitTicket(t, "by-helm", "front")
 
-	_, rest, _ := strings.Cut(block(t, "Uninstall", 1), "\n")
-	s.sh(t, block(t, "Uninstall", 2)+rest)
+	_, rest, _ := strings.Cut(block(t, "uninstall", 1), "\n")
+	s.sh(t, block(t, "uninstall", 2)+rest)
 	s.checkNothingStays(t)
 }
 

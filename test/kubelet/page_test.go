@@ -5,25 +5,16 @@ package kubelet
 import (
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/operon-dev/operon/test/internal/manual"
 )
 
-var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-
-// block returns the nth block of commands, from 1, under a heading of the install page.
-func block(t *testing.T, heading string, n int) string {
+// block returns the nth block of commands, from 1, in a section of the install page.
+func block(t *testing.T, section string, n int) string {
 	t.Helper()
-	page, err := os.ReadFile("docs/install.md")
-	must(t, err)
-	_, section, _ := strings.Cut(string(page), "# "+heading+"\n")
-	section, _, _ = strings.Cut(section, "\n##")
-	blocks := shellBlock.FindAllStringSubmatch(section, -1)
-	if len(blocks) < n {
-		t.Fatalf("docs/install.md has %d blocks of commands under %q, want %d or more", len(blocks), heading, n)
-	}
-	return blocks[n-1][1]
+	return manual.Read(t, "docs/install.md").Block(t, section, n).Script
 }
 
 // sh runs a script in the copy of the checkout, and returns its standard output.

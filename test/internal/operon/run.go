@@ -79,8 +79,11 @@ func (in *Instance) spawn(t testing.TB) {
 }
 
 // Ready returns nil if /readyz answers 200.
-func (in *Instance) Ready() error {
-	_, err := get("http://" + in.HealthAddr + "/readyz")
+func (in *Instance) Ready() error { return Ready(in.HealthAddr) }
+
+// Ready returns nil if the operon with this --health-addr answers /readyz with 200.
+func Ready(healthAddr string) error {
+	_, err := get("http://" + healthAddr + "/readyz")
 	return err
 }
 
