@@ -27,7 +27,7 @@ build: ## Build bin/operon
 
 # The test cache cannot see the sources of the binary that the end-to-end tests build, hence -count=1.
 # Those tests mostly wait, so more of them run at once than there are cores.
-test: control-plane ## Run every test, those on a real API server too
+test: control-plane ## Run the tests, those on a real API server too
 	go test -count=1 -p 3 -parallel 4 -timeout 25m $(TESTFLAGS) ./...
 
 test-oldest: ## Run the tests that need an API server on Kubernetes OLDEST

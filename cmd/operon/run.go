@@ -38,7 +38,7 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run --rules DIR...",
 		Short: "Run bundles against a cluster",
-		Long:  "Run bundles against a cluster. Rules and parameters are reloaded when their files change. CRDs are never written.",
+		Long:  "Run bundles against a cluster. Rules and parameters are reloaded when their files change. CRDs are never installed.",
 		Example: `  # From a workstation, against the current kubeconfig
   operon run --rules examples/webapp --set webapp.domain=example.com --rollout immediate
 

@@ -1,6 +1,7 @@
 package docs
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/operon-dev/operon/test/internal/controlplane"
@@ -17,7 +18,7 @@ var preparations = map[place]func(*testing.T, *manual.Shell){
 	{"docs/bundles/kuberay.md", "kuberay", 1}:                         withEmptyCluster,
 	{"docs/commands.md", "eval", 1}:                                   withPod,
 	{"docs/endpoints.md", "serving", 1}:                               withDeployment,
-	{"docs/install.md", "kustomize", 1}:                               withEmptyCluster,
+	{"docs/install.md", "kustomize", 1}:                               besideTheCheckout,
 	{"docs/tutorial.md", "run-it", 1}:                                 withWorkingDeployments,
 }
 
@@ -34,6 +35,13 @@ func withEmptyCluster(t *testing.T, shell *manual.Shell) {
 // withBinary leaves what `make build` does, and gives a cluster.
 func withBinary(t *testing.T, shell *manual.Shell) {
 	shell.Run(t, `mkdir bin && ln -s "$(command -v operon)" bin/operon`)
+	withEmptyCluster(t, shell)
+}
+
+// besideTheCheckout moves to an empty folder, and gives a cluster.
+func besideTheCheckout(t *testing.T, shell *manual.Shell) {
+	shell.Run(t, "mkdir ../production")
+	shell.Dir = filepath.Join(shell.Dir, "../production")
 	withEmptyCluster(t, shell)
 }
 
