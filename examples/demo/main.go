@@ -73,7 +73,7 @@ func (d *demo) load() error {
 		kinds = append(kinds, r.Watch.Kind.Kind)
 	}
 	d.title("Load " + d.Rules + " into the real engine, on a simulated cluster")
-	d.note("It watches %s.", strings.Join(kinds, ", "))
+	d.note("It is an operator in YAML and CEL, for %s.", strings.Join(kinds, ", "))
 	return d.simulation.Load(bundle)
 }
 
@@ -103,7 +103,7 @@ func (d *demo) create() error {
 		}
 		d.line("%s %s %-20s %s", branch, d.paint(green, fmt.Sprintf("+ %-15s", child.GetKind())), child.GetName(), d.paint(dim, summary(child)))
 	}
-	d.note("%d children, with the finalizer and the status in %d writes.", len(children), d.writes())
+	d.note("%d children. With the finalizer and the status, that took %d writes.", len(children), d.writes())
 	return nil
 }
 
@@ -129,12 +129,25 @@ func (d *demo) change(e edit) (*rules.Bundle, error) {
 	return d.folder.Load(rules.Options{})
 }
 
+// propose hands an edit to the engine, and returns the rehearsal's verdict with the state that it has led to.
+func (d *demo) propose(e edit) (engine.BundleStatus, error) {
+	bundle, err := d.change(e)
+	if err != nil {
+		return engine.BundleStatus{}, err
+	}
+	if err := d.simulation.Load(bundle); err != nil {
+		return engine.BundleStatus{}, err
+	}
+	status, err := d.simulation.Installation().StatusOf(context.Background(), bundle.Name)
+	if err == nil && status.Next == nil {
+		err = fmt.Errorf("%q ran at once; mend the demo's script", e.New)
+	}
+	return status, err
+}
+
 func (d *demo) reload() error {
 	before := d.children()
-	bundle, err := d.change(d.Edit)
-	if err == nil {
-		err = d.simulation.Load(bundle)
-	}
+	status, err := d.propose(d.Edit)
 	if err != nil {
 		return err
 	}
@@ -147,27 +160,21 @@ func (d *demo) reload() error {
 			d.line("%s %-16s %s", d.paint(yellow, "~ "+child.GetKind()), child.GetName(), field)
 		}
 	}
-	d.note("It restarts pods, so it goes in waves. %d children are untouched.", untouched)
+	d.note("%s: the rehearsal found %d restarts, so it goes in waves. %d children are untouched.",
+		status.State, status.Next.Rehearsal.Restarts.Count, untouched)
 	return d.simulation.Advance(time.Minute)
 }
 
 func (d *demo) slip() error {
 	d.simulation.Writes() // those of the last scene do not count
-	bundle, err := d.change(d.Slip)
-	if err == nil {
-		err = d.simulation.Load(bundle)
-	}
+	status, err := d.propose(d.Slip)
 	if err != nil {
 		return err
 	}
-	status, err := d.simulation.Installation().StatusOf(context.Background(), bundle.Name)
-	if err != nil || status.Next == nil {
-		return errors.Join(errors.New("the slip was not held"), err)
-	}
 	deletions := status.Next.Rehearsal.Deletions
 	first, _, _ := strings.Cut(deletions.Examples[0], " ")
-	d.line("%s %d objects would be deleted, such as %s", d.paint(yellow, status.State+":"), deletions.Count, first)
-	d.note("It was only rehearsed: %d writes. It waits for operon approve.", d.writes())
+	d.line("%s the rehearsal found %d deletions, such as %s", d.paint(yellow, status.State+":"), deletions.Count, first)
+	d.note("%d writes, and all %d children are still there. Revert the edit, or run operon approve.", d.writes(), len(d.children()))
 	return nil
 }
 
@@ -192,6 +199,6 @@ func (d *demo) restart() error {
 		return err
 	}
 	d.title("Restart operon")
-	d.note("%d writes. Next: docs/tutorial.md", d.writes())
+	d.note("It finds its children as it left them: %d writes. Next: docs/tutorial.md", d.writes())
 	return nil
 }

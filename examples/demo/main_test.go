@@ -15,13 +15,13 @@ func TestTheDemoShowsChildrenAReloadAndAHoldOnOneScreen(t *testing.T) {
 		"+ StatefulSet     demo-ray-worker      2 × docker.io/rayproject/ray:",
 		"+ Service         demo-ray-client      :10001 :8265",
 		"+ NetworkPolicy   demo-ray-cluster",
-		"11 children, with the finalizer and the status in 13 writes",
+		"11 children. With the finalizer and the status, that took 13 writes",
 		"emptyDir.sizeLimit: 2Gi",
-		"in waves. 9 children are untouched",
-		"Held: 3 objects would be deleted, such as NetworkPolicy/",
-		"only rehearsed: 0 writes",
+		"RollingOut: the rehearsal found 2 restarts, so it goes in waves. 9 children are untouched",
+		"Held: the rehearsal found 3 deletions, such as NetworkPolicy/",
+		" 0 writes, and all 11 children are still there",
 		`did you mean "spec"?`,
-		"   0 writes",
+		"as it left them: 0 writes",
 	} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the demo does not show %q", want)

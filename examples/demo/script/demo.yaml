@@ -7,7 +7,7 @@ edit:
   old: "emptyDir: {medium: Memory}"
   new: "emptyDir: {medium: Memory, sizeLimit: 2Gi}"
 slip:
-  title: Slip, so that the network policies would go
+  title: Make a slip that would delete the network policies
   old: "when: ${spec.networkPolicy.enabled}"
   new: "when: ${!spec.networkPolicy.enabled}"
 typo:
