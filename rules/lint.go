@@ -35,14 +35,30 @@ type Finding struct {
 // do not allow, names that nothing uses, and steps that cross namespaces.
 // crds gives schemas beyond the built-in ones and the bundle's own.
 func (f Folder) Lint(options Options, crds []map[string]any) []Finding {
+	_, findings := f.LoadAndLint(options, crds)
+	return findings
+}
+
+// LoadAndLint is Lint, and also returns the bundle that Load would. That is nil only if a finding is an error.
+func (f Folder) LoadAndLint(options Options, crds []map[string]any) (*Bundle, []Finding) {
 	if f.Err != nil {
-		return []Finding{{Pos{File: f.Path}, SeverityError, f.Err.Error()}}
+		return nil, []Finding{{Pos{File: f.Path}, SeverityError, f.Err.Error()}}
 	}
 	loaded := f.load(options)
-	b := loaded.bundle
-	b.Rules = append(b.Rules, loaded.offRules...)
-	b.Admissions = append(b.Admissions, loaded.offAdmissions...)
-	b.Endpoints = append(b.Endpoints, loaded.offEndpoints...)
+	findings := lint(loaded, options, crds)
+	b, err := loaded.finish()
+	if err != nil && len(loaded.errs) == 0 {
+		return nil, append(findings, Finding{Pos{File: f.Path}, SeverityError, err.Error()})
+	}
+	return b, findings
+}
+
+func lint(loaded *loader, options Options, crds []map[string]any) []Finding {
+	// What the parameters switch off is checked too, in a copy of the bundle.
+	b := new(*loaded.bundle)
+	b.Rules = slices.Concat(b.Rules, loaded.offRules)
+	b.Admissions = slices.Concat(b.Admissions, loaded.offAdmissions)
+	b.Endpoints = slices.Concat(b.Endpoints, loaded.offEndpoints)
 	known := slices.Concat(crds, b.CRDs)
 	for _, base := range options.Bases {
 		if len(b.OverlaysOn(base.Name)) > 0 {
@@ -181,13 +197,12 @@ var hostResults = sync.OnceValue(func() map[string]*shape.Shape {
 })
 
 // declaredParams returns the entries of the Bundle's params.
-func declaredParams(f Folder) (declared []syntax.Field) {
-	for _, doc := range new(loader).parse(f)["Bundle"] {
-		if params := doc.Get("params"); params != nil {
-			declared = append(declared, params.Fields...)
-		}
+func declaredParams(f Folder) []syntax.Field {
+	params := f.header().Get("params")
+	if params == nil {
+		return nil
 	}
-	return declared
+	return params.Fields
 }
 
 func (l *linter) shapeOf(k Kind) *shape.Shape { return l.Kinds.Get(k.APIVersion, k.Kind) }

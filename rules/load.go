@@ -60,13 +60,17 @@ func (f Folder) Load(options Options) (*Bundle, error) {
 	if f.Err != nil {
 		return nil, f.Err
 	}
-	l := f.load(options)
+	return f.load(options).finish()
+}
+
+// finish returns the bundle with its revision, or else the errors.
+func (l *loader) finish() (*Bundle, error) {
 	l.concealSecrets()
 	if err := l.errs.Err(); err != nil {
 		return nil, err
 	}
 	params, err := json.Marshal(l.bundle.Params)
-	l.bundle.Revision = fmt.Sprintf("%.6x", sha256.Sum256(append(params, f.Hash()...)))
+	l.bundle.Revision = fmt.Sprintf("%.6x", sha256.Sum256(append(params, l.bundle.Folder.Hash()...)))
 	return l.bundle, err
 }
 

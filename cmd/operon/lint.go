@@ -65,15 +65,16 @@ func (o *lintOptions) run(cmd *cobra.Command, dirs []string) error {
 	options.Bases = bases(folders, options)
 	suite := ci.Suite{Name: "lint"}
 	var all []rules.Finding
+	var loaded []*rules.Bundle
 	for _, folder := range folders {
-		findings := folder.Lint(options, crds)
+		b, findings := folder.LoadAndLint(options, crds)
+		loaded = append(loaded, b)
 		suite.Cases = append(suite.Cases, ci.Case{Name: folder.Path, Findings: findings, Failed: slices.ContainsFunc(findings, o.fails)})
 		all = append(all, findings...)
 	}
 	var bundles []*rules.Bundle
 	if count(all, rules.SeverityError) == 0 {
-		// This finds what is wrong only between bundles, such as a name that is taken twice.
-		if bundles, err = o.rules.LoadFrom(folders, options); err != nil {
+		if bundles, err = o.rules.Together(loaded); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -77,45 +78,56 @@ func (r Rules) Reload(bundles []*rules.Bundle) ([]*rules.Bundle, error) {
 	return reloaded, err
 }
 
-// LoadFrom is Load for folders and options that have been read already. A file of parameters
-// may name other bundles too, as an installation's does. A --set may not.
+// LoadFrom loads folders that have been read already.
 func (r Rules) LoadFrom(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {
-	bundles, err := loadTogether(folders, options)
+	bundles, err := loadEach(folders, options)
 	if err != nil {
 		return nil, err
 	}
+	return r.Together(bundles)
+}
+
+// Together combines bundles that were loaded one by one, and finds what is wrong only between them.
+// A file of parameters may name other bundles too, as an installation's does. A --set may not.
+func (r Rules) Together(bundles []*rules.Bundle) ([]*rules.Bundle, error) {
 	set, _, err := rules.ReadParams(nil, r.Sets)
 	if err != nil {
 		return nil, err
 	}
-	return bundles, set.Unused(rules.Names(folders))
+	return combine(bundles, set)
 }
 
 // Load loads bundles that are to run together, and refuses parameters for any other.
 func Load(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {
-	bundles, err := loadTogether(folders, options)
+	bundles, err := loadEach(folders, options)
 	if err != nil {
 		return nil, err
 	}
-	return bundles, options.Params.Unused(rules.Names(folders))
+	return combine(bundles, options.Params)
 }
 
-func loadTogether(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {
-	var bundles []*rules.Bundle
-	var errs []error
-	paths := map[string]string{}
+func loadEach(folders []rules.Folder, options rules.Options) ([]*rules.Bundle, error) {
+	bundles := make([]*rules.Bundle, len(folders))
+	errs := make([]error, len(folders))
 	options.Bundles = rules.Names(folders)
-	for _, folder := range folders {
-		b, err := folder.Load(options)
-		if err != nil {
-			errs = append(errs, err)
-			continue
-		}
-		if first, taken := paths[b.Name]; taken {
-			errs = append(errs, fmt.Errorf("%s and %s are both named %q; leave one out, or rename it", first, folder.Path, b.Name))
-		}
-		paths[b.Name] = folder.Path
-		bundles = append(bundles, b)
+	for i, folder := range folders {
+		bundles[i], errs[i] = folder.Load(options)
 	}
-	return rules.Combine(bundles), errors.Join(errs...)
+	return bundles, errors.Join(errs...)
+}
+
+// combine refuses a name that is taken twice, and those of the parameters that are for none of the bundles.
+func combine(bundles []*rules.Bundle, params rules.Params) ([]*rules.Bundle, error) {
+	var errs []error
+	var names []string
+	for _, b := range bundles {
+		if first := slices.Index(names, b.Name); first >= 0 {
+			errs = append(errs, fmt.Errorf("%s and %s are both named %q; leave one out, or rename it", bundles[first].Folder.Path, b.Folder.Path, b.Name))
+		}
+		names = append(names, b.Name)
+	}
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
+	}
+	return rules.Combine(bundles), params.Unused(names)
 }
