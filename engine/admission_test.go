@@ -70,11 +70,12 @@ validate:
   - {$if: "${operation == 'update' && self.spec.port != oldObject.spec.port}", message: the port is fixed}
 warn:
   - {$if: "${self.spec.port == 80}", field: spec.port, message: is not encrypted}`)
-	_, warnings, err := f.Apply(f.build("App/a", `spec: {big: 9007199254740993}`), engine.ApplyOptions{User: "ann"})
-	if f.must(err); !slices.Equal(warnings, []string{"spec.port: is not encrypted"}) {
+	_, warnings, err := f.Apply(f.build("App/a", `spec: {big: 9007199254740993}`), engine.ApplyOptions{User: "tenant"})
+	f.must(err)
+	if !slices.Equal(warnings, []string{"spec.port: is not encrypted"}) {
 		t.Errorf("the warnings are %q", warnings)
 	}
-	f.want("App/a", "spec", `{port: 80, by: ann, big: 9007199254740993}`)
+	f.want("App/a", "spec", `{port: 80, by: tenant, big: 9007199254740993}`)
 	f.wantRefusal("App/a", `spec: {port: 1000}`, "spec.port: is too high", "the port is fixed")
 }
 

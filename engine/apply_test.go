@@ -138,7 +138,8 @@ func TestDriftIsRepaired(t *testing.T) {
 				if down {
 					f.Stop()
 				}
-				if f.as("kubectl-edit").put("Deployment/a", drift); down {
+				f.as("kubectl-edit").put("Deployment/a", drift)
+				if down {
 					f.must(f.Restart())
 				}
 				after := f.get("Deployment/a")
@@ -177,7 +178,8 @@ func TestFightSlowsOneObjectAndEndsInOurFavour(t *testing.T) {
 	f.Writes()
 	for i := range 200 {
 		f.as("rival").put("ConfigMap/a", `data: {x: theirs}`)
-		if f.advance(50 * time.Millisecond); i%20 == 0 {
+		f.advance(50 * time.Millisecond)
+		if i%20 == 0 {
 			f.put("App/b", fmt.Sprintf(`spec: {x: "%d"}`, i))
 			f.want("ConfigMap/b", "data.x", fmt.Sprintf(`"%d"`, i))
 		}
@@ -249,7 +251,8 @@ func TestRecreateWaitsForTheOldChild(t *testing.T) {
 	f.want("ConfigMap/a", "data.x", `"1"`)
 
 	f.put("ConfigMap/a", `metadata: {finalizers: null}`)
-	if f.want("ConfigMap/a", "data.x", `"2"`); f.get("ConfigMap/a").GetUID() == old {
+	f.want("ConfigMap/a", "data.x", `"2"`)
+	if f.get("ConfigMap/a").GetUID() == old {
 		t.Error("the child was updated in place")
 	}
 }
@@ -281,7 +284,8 @@ steps:
 	if tries := len(f.writes()); tries < 5 || tries > 30 {
 		t.Errorf("ten minutes had %d tries, want 5 to 30", tries)
 	}
-	if f.wantEvent("RuleFailed", `step "both"`, "bundle.yaml:", "data", "immutable"); len(f.events("")) != 1 {
+	f.wantEvent("RuleFailed", `step "both"`, "bundle.yaml:", "data", "immutable")
+	if len(f.events("")) != 1 {
 		t.Errorf("the events are %q, want one", f.events(""))
 	}
 	mend()

@@ -129,7 +129,8 @@ func TestPanicEndsOnlyItsPass(t *testing.T) {
 			broken.Store(true)
 			f.put("App/bad", `spec: {}`)
 			f.put("App/good", `spec: {}`)
-			if f.wantAll("ConfigMap", "good"); f.logs.FilterMessage("pass panicked").Len() == 0 {
+			f.wantAll("ConfigMap", "good")
+			if f.logs.FilterMessage("pass panicked").Len() == 0 {
 				t.Error("the panic is not logged")
 			}
 			broken.Store(false)

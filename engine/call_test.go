@@ -139,7 +139,8 @@ func TestConcurrencyBoundsCallsOverAllObjects(t *testing.T) {
 	for _, app := range []string{"App/a", "App/b", "App/c"} {
 		f.write(app, `spec: {paths: [a, b, c, d]}`)
 	}
-	if f.load(probes + "\n      concurrency: 2"); calls.Load() < 12 {
+	f.load(probes + "\n      concurrency: 2")
+	if calls.Load() < 12 {
 		t.Errorf("%d calls were made, want at least 12", calls.Load())
 	}
 }

@@ -180,7 +180,8 @@ func (f *fixture) build(ref, fields string) *unstructured.Unstructured {
 	u := &unstructured.Unstructured{}
 	u.Object, _ = parse(fields).(map[string]any)
 	parts := strings.Split(ref, "/")
-	if u.SetName(parts[len(parts)-1]); len(parts) == 3 {
+	u.SetName(parts[len(parts)-1])
+	if len(parts) == 3 {
 		u.SetNamespace(parts[1])
 	}
 	for _, list := range f.Resources() {
@@ -329,7 +330,8 @@ func (f *fixture) wantStep(name, state string, message ...string) {
 	var search func([]engine.StepReport)
 	search = func(steps []engine.StepReport) {
 		for _, s := range steps {
-			if search(s.Steps); s.Name == name {
+			search(s.Steps)
+			if s.Name == name {
 				last = s
 			}
 		}

@@ -108,7 +108,8 @@ func TestLaterStepsChildrenGoFirst(t *testing.T) {
 			end(f)
 			f.must(f.Restart())
 			f.advance(time.Minute)
-			if f.wantAll("ConfigMap", "a"); f.get("StatefulSet/a").GetDeletionTimestamp() == nil {
+			f.wantAll("ConfigMap", "a")
+			if f.get("StatefulSet/a").GetDeletionTimestamp() == nil {
 				t.Error("the StatefulSet is not being deleted")
 			}
 			f.put("StatefulSet/a", `metadata: {finalizers: null}`)
@@ -126,7 +127,8 @@ steps: [{name: gate, require: "${has(self.spec.open)}", message: closed}]`
 	for name, stop := range map[string]bool{"on a reload": false, "while operon is down": true} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, listedChildren)
-			if f.put("App/a", `spec: {names: [x]}`); stop {
+			f.put("App/a", `spec: {names: [x]}`)
+			if stop {
 				f.Stop()
 			}
 			f.load(next)

@@ -55,7 +55,8 @@ func TestWhatIsNoLongerReadWakesNothing(t *testing.T) {
 	f.put("App/a", `spec: {pod: first}`)
 	f.put("App/a", `spec: {pod: second}`)
 	f.passes()
-	if f.put("Pod/first", ""); len(f.passes()) > 0 {
+	f.put("Pod/first", "")
+	if len(f.passes()) > 0 {
 		t.Error("a Pod that the last pass did not read woke the App")
 	}
 }
@@ -183,7 +184,8 @@ steps: [{name: expire, when: "${reached(timestamp(self.metadata.creationTimestam
 	f.advance(30 * time.Minute)
 	f.must(f.Restart())
 	f.passes()
-	if f.advance(30*time.Minute - time.Second); len(f.passes()) > 0 {
+	f.advance(30*time.Minute - time.Second)
+	if len(f.passes()) > 0 {
 		t.Error("the App had a pass before its time")
 	}
 	f.advance(time.Second)

@@ -40,7 +40,8 @@ status:
 	f.put("App/a", `{spec: {}, status: {replaced: {old: true}, removed: old, absent: old, blocked: old, broken: old, theirs: old}}`)
 	f.must(f.Restart())
 	f.want("App/a", "status", `{replaced: {ours: true}, absent: old, blocked: old, broken: old, theirs: old}`)
-	if f.wantEvent("RuleFailed", "status.broken", "nothing"); len(f.events("")) != 1 {
+	f.wantEvent("RuleFailed", "status.broken", "nothing")
+	if len(f.events("")) != 1 {
 		t.Errorf("the events are %q, want one", f.events(""))
 	}
 }

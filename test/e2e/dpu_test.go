@@ -199,8 +199,9 @@ func (c *twoClusters) restartIsSilent(t *testing.T) {
 		return nil
 	})
 	c.host.Quiet(t, "operon", 2*time.Second)
-	writes := append(c.host.Requests(t, "operon"), c.dpu.Requests(t, "first-admin")...).Since(since).Writes().Except("leases", "validatingwebhookconfigurations") // a new leader replaces the webhook's token
-	writes = writes.Where(func(r controlplane.Request) bool { return !r.DryRun })                                                                                 // the webhook tries itself out
+	writes := append(c.host.Requests(t, "operon"), c.dpu.Requests(t, "first-admin")...).Since(since).Writes()
+	// A new leader replaces the webhook's token, and tries the webhook out.
+	writes = writes.Except("leases", "validatingwebhookconfigurations").Where(func(r controlplane.Request) bool { return !r.DryRun })
 	if len(writes) > 0 {
 		t.Errorf("writes after a restart:\n%s", writes)
 	}

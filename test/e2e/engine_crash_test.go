@@ -58,7 +58,8 @@ func TestARolloutSurvivesKillsAndAnAPIServerRestart(t *testing.T) {
 		rollOut(image)
 		r.Restart(t)
 		time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
-		if r.Kill(); running(image) < apps {
+		r.Kill()
+		if running(image) < apps {
 			midway++
 		}
 	}

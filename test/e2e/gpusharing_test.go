@@ -211,7 +211,8 @@ func (g gpuSharing) hostPortsAreDistinct(t *testing.T) {
 		}
 		got, want = append(got, port), append(want, 42000+i)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("host ports = %v, want 42000 to 42049", got)
 	}
 }

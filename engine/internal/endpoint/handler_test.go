@@ -29,14 +29,14 @@ reply:
   body: ${request.query.word}, ${request.userInfo.username}${10 / request.query.word.size()}
 `
 
-// reviewer knows the token ada, and fails for the token outage.
+// reviewer knows the token tenant, and fails for the token outage.
 type reviewer struct{}
 
 func (reviewer) Create(_ context.Context, review *authenticationv1.TokenReview, _ metav1.CreateOptions) (*authenticationv1.TokenReview, error) {
 	if review.Spec.Token == "outage" {
 		return nil, errors.New("the server is away")
 	}
-	review.Status.Authenticated = review.Spec.Token == "ada"
+	review.Status.Authenticated = review.Spec.Token == "tenant"
 	review.Status.User.Username = review.Spec.Token
 	return review, nil
 }
@@ -59,14 +59,14 @@ func TestHandler(t *testing.T) {
 		status                int
 		body                  string
 	}{
-		{http.MethodGet, "/greeting?word=hello", "ada", 200, "hello, ada2"},
+		{http.MethodGet, "/greeting?word=hello", "tenant", 200, "hello, tenant2"},
 		{http.MethodGet, "/greeting?word=hello", "", 401, `{"error":"unauthorized"}`},
-		{http.MethodGet, "/greeting?word=hello", "bob", 401, `{"error":"unauthorized"}`},
+		{http.MethodGet, "/greeting?word=hello", "forged", 401, `{"error":"unauthorized"}`},
 		{http.MethodGet, "/greeting?word=hello", "outage", 503, `{"error":"unavailable"}`},
-		{http.MethodGet, "/greeting?word=", "ada", 500, `{"error":"internal error"}`},
-		{http.MethodGet, "/greeting", "ada", 504, `{"error":"timeout"}`},
-		{http.MethodGet, "/other", "ada", 404, `{"error":"not found"}`},
-		{http.MethodPost, "/greeting", "ada", 405, `{"error":"method not allowed"}`},
+		{http.MethodGet, "/greeting?word=", "tenant", 500, `{"error":"internal error"}`},
+		{http.MethodGet, "/greeting", "tenant", 504, `{"error":"timeout"}`},
+		{http.MethodGet, "/other", "tenant", 404, `{"error":"not found"}`},
+		{http.MethodPost, "/greeting", "tenant", 405, `{"error":"method not allowed"}`},
 	} {
 		request := httptest.NewRequest(c.method, c.target, nil)
 		request.Header.Set("Authorization", "Bearer "+c.token)

@@ -31,7 +31,8 @@ func (j *journal) task(name string) *job {
 // want waits until every goroutine is blocked, and compares what has run.
 func (j *journal) want(t *testing.T, want ...string) {
 	t.Helper()
-	if synctest.Wait(); !slices.Equal(j.ran, want) {
+	synctest.Wait()
+	if !slices.Equal(j.ran, want) {
 		t.Errorf("the tasks ran as %q, want %q", j.ran, want)
 	}
 }
@@ -64,7 +65,8 @@ func TestBacklogIsNotStarved(t *testing.T) {
 			q.Add(j.task(fmt.Sprint(i)))
 		}
 		run(t, q)
-		if synctest.Wait(); len(j.ran) != 101 || slices.Index(j.ran, "old") >= backlogShare {
+		synctest.Wait()
+		if len(j.ran) != 101 || slices.Index(j.ran, "old") >= backlogShare {
 			t.Errorf("the tasks ran as %q, want all, with old among the first %d", j.ran, backlogShare)
 		}
 	})

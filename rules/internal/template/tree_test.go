@@ -234,7 +234,8 @@ func FuzzTree(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, doc := range (&syntax.Parser{Errors: &syntax.Errors{}}).Parse("t.yaml", []byte(text)) {
 			scope, tree, err := compile(doc)
-			if tree.Origins(); err != nil {
+			tree.Origins()
+			if err != nil {
 				continue
 			}
 			if _, _, err = tree.Eval(scope.Start(&testHost{self: self})); err == nil {

@@ -95,7 +95,7 @@ stories:
       - apply:
           $file: *spark
           spec:
-            globalLabels: {owner: ada@example.com}
+            globalLabels: {owner: team@example.com}
             networkPolicy: {dashboardLabels: {"a b": c}}
             master: {nodeSelector: {pool: big/small}, annotations: {a/b/c: any text}}
         refused: [spec.globalLabels, spec.networkPolicy.dashboardLabels, spec.master.nodeSelector, spec.master.annotations]

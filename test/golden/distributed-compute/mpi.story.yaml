@@ -77,7 +77,7 @@ stories:
                 volumeMounts: [{name: data, mountPath: /data}]
                 volumeClaimTemplates: [{name: scratch, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]
                 annotations: {sidecar.istio.io/inject: "false"}
-                userName: ada
+                userName: runner
                 groupID: 0
         snapshot: {name: mpi-options/, of: [StatefulSet, PeerAuthentication, Service/demo-mpi-worker, ConfigMap/demo-mpi-config-keytab]}
       - patch: {MPICluster/demo: {spec: {kerberosKeytab: null, networkPolicy: {enabled: false}, worker: {annotations: null}}}}

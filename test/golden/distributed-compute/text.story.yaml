@@ -37,9 +37,9 @@ stories:
 
   - name: text that the MPI start script would take for more than one word is refused
     steps:
-      - apply: {<<: *mpi, spec: {worker: {sharedSSHSecret: ssh, userName: "ada\nPort 22", groupName: -o, homeDir: /home/$(ZONE)}}}
+      - apply: {<<: *mpi, spec: {worker: {sharedSSHSecret: ssh, userName: "runner\nPort 22", groupName: -o, homeDir: /home/$(ZONE)}}}
         refused: [spec.worker.userName, spec.worker.groupName, spec.worker.homeDir]
-      - apply: {<<: *mpi, spec: {worker: {sharedSSHSecret: ssh, userName: ada.l@example.com, groupName: "", homeDir: /home/ada}}}
+      - apply: {<<: *mpi, spec: {worker: {sharedSSHSecret: ssh, userName: mpi.runner@example.com, groupName: "", homeDir: /home/runner}}}
 
   - name: an MPI cluster that has such text already can still be scaled
     given: {<<: *mpi, spec: {worker: {sharedSSHSecret: ssh, homeDir: /home/$(ZONE)}}}

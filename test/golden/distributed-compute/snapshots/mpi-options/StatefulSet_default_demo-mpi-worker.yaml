@@ -55,7 +55,7 @@ spec:
         - name: DOMINO_GID
           value: "0"
         - name: DOMINO_USER
-          value: ada
+          value: runner
         - name: DOMINO_GROUP
           value: domino
         - name: DOMINO_KEYS_PATH
