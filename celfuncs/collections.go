@@ -29,7 +29,7 @@ func inKeyOrder(f func(m traits.Mapper, key ref.Val) ref.Val) body {
 		case nil, types.Null:
 			return []ref.Val{}, nil
 		case traits.Mapper:
-			out := sortedKeys(m)
+			out := SortedKeys(m)
 			for i, key := range out {
 				out[i] = f(m, key)
 			}

@@ -65,11 +65,11 @@ func ordered(v ref.Val) ref.Val {
 type orderedMap struct{ traits.Mapper }
 
 func (m orderedMap) Iterator() traits.Iterator {
-	return types.NewRefValList(types.DefaultTypeAdapter, sortedKeys(m.Mapper)).Iterator()
+	return types.NewRefValList(types.DefaultTypeAdapter, SortedKeys(m.Mapper)).Iterator()
 }
 
-// sortedKeys orders keys of different types by the name of the type.
-func sortedKeys(m traits.Mapper) []ref.Val {
+// SortedKeys returns the keys in the order in which maps are iterated. Those of different types go by the name of the type.
+func SortedKeys(m traits.Mapper) []ref.Val {
 	keys := make([]ref.Val, 0, size(m))
 	for it := m.Iterator(); it.HasNext() == types.True; {
 		keys = append(keys, it.Next())

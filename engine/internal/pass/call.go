@@ -26,7 +26,7 @@ func (p *pass) call(s *rules.Step, works []*work) {
 	var places []place
 	for _, w := range works {
 		for intent, err := range p.requests(w) {
-			result := plan.Result{Verdict: p.judge(err), Ref: intent.Target.Ref, Action: plan.Unchanged}
+			result := plan.Result{Verdict: p.judge(err), Ref: intent.Target.Ref, Action: decide.Unchanged}
 			if err == nil {
 				if standing, stands := p.standingAnswer(earlier, intent); stands {
 					p.take(s, intent, standing, &result)

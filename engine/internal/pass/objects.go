@@ -38,7 +38,7 @@ func (p *pass) actOnObjects(w *work) (results []plan.Result) {
 		default:
 			written, err = p.change(w, t, body)
 		}
-		result := plan.Result{Verdict: p.judge(err), Ref: t.Ref, Action: plan.Action(written.Action)}
+		result := plan.Result{Verdict: p.judge(err), Ref: t.Ref, Action: written.Action}
 		if w.step.Verb == rules.Apply {
 			result.Overlays = p.eval.Overlays.Of(t.Ref)
 		}

@@ -3,6 +3,7 @@ package pass
 import (
 	"slices"
 
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/rules"
@@ -71,7 +72,7 @@ func (p *pass) savedOutcome(s *rules.Step) *plan.Outcome {
 		if err != nil || live == nil || live.Version != c.version || live.Deleting() {
 			return nil
 		}
-		o.Results = append(o.Results, plan.Result{Verdict: o.Verdict, Ref: c.ref, Action: plan.Unchanged, Each: map[string]any{}, Object: live.Object})
+		o.Results = append(o.Results, plan.Result{Verdict: o.Verdict, Ref: c.ref, Action: decide.Unchanged, Each: map[string]any{}, Object: live.Object})
 	}
 	for _, c := range settled.children {
 		p.named[naming{ref: c.ref.Unversioned()}] = true

@@ -195,7 +195,7 @@ func (p *pass) actOn(w *work) []plan.Result {
 
 // only returns the one result of an item that has no object.
 func (p *pass) only(err error) []plan.Result {
-	return []plan.Result{{Verdict: p.judge(err), Action: plan.Unchanged}}
+	return []plan.Result{{Verdict: p.judge(err), Action: decide.Unchanged}}
 }
 
 func (p *pass) require(w *work) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 
 	"github.com/operon-dev/operon/celfuncs"
+	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/rules"
 )
@@ -39,22 +40,11 @@ type Verdict struct {
 // Clean reports whether the step ran to its end or is off, so that what it does not name is not wanted.
 func (v Verdict) Clean() bool { return v.State == Done || v.State == Off }
 
-// Action is what was done to an object.
-type Action string
-
-// The actions.
-const (
-	Unchanged Action = "unchanged"
-	Created   Action = "created"
-	Updated   Action = "updated"
-	Deleted   Action = "deleted"
-)
-
 // Result is what became of one object or call of a step.
 type Result struct {
 	Verdict
 	Ref    object.Ref
-	Action Action
+	Action decide.Action
 	Each   map[string]any
 	// Object is the object as the server has it, or a call's reply; nil if there is none.
 	Object any

@@ -152,7 +152,7 @@ func (l *Loop) each(depth int, f *Frame, visit func(*Frame) error) error {
 			err = round(i, item, item)
 		}
 	case traits.Mapper:
-		keys := sortedKeys(collection)
+		keys := celfuncs.SortedKeys(collection)
 		for i := 0; i < len(keys) && err == nil; i++ {
 			err = round(keys[i], collection.Get(keys[i]), keys[i])
 		}
@@ -161,18 +161,4 @@ func (l *Loop) each(depth int, f *Frame, visit func(*Frame) error) error {
 		err = errorAt(level.over, fmt.Errorf("cannot loop over %s; it takes a list or a map", Describe(value)))
 	}
 	return err
-}
-
-func sortedKeys(m traits.Mapper) (keys []ref.Val) {
-	for it := m.Iterator(); it.HasNext() == types.True; {
-		keys = append(keys, it.Next())
-	}
-	slices.SortFunc(keys, func(a, b ref.Val) int {
-		if comparer, ok := a.(traits.Comparer); ok {
-			order, _ := comparer.Compare(b).(types.Int)
-			return int(order)
-		}
-		return 0
-	})
-	return keys
 }
