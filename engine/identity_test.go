@@ -79,7 +79,7 @@ func TestRenamedRuleFinishesWhatTheOldOneBeganToFinalize(t *testing.T) {
 }
 
 func TestRuleThatIsBrieflyMissingKeepsItsFinalizer(t *testing.T) {
-	const rule = oneChild + slowFinalize
+	const rule = oneChild + "\nfinalizer: example.com/ours"
 	f := newFixture(t, engine.SimulationOptions{Guarded: true})
 	f.load(rule)
 	f.put("App/a", `spec: {}`)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/engine/internal/object"
 )
 
 // otherStep is a rule with a step that makes nothing of interest. More steps may follow.
@@ -99,21 +100,77 @@ func TestRevisionMayDropASourceThatNeverFills(t *testing.T) {
 	}
 }
 
-func TestTakingAMarkOffPodsGoesInWaves(t *testing.T) {
-	const marks = otherStep + `
+const noteStep = `
   - name: note
     mark: {apiVersion: apps/v1, kind: Deployment, metadata: {name: "${name}"}}
     with: {spec: {template: {metadata: {annotations: {note: ours}}}}}`
+
+// startNoted runs a bundle for two Apps, each with someone else's healthy Deployment.
+func startNoted(t *testing.T, documents string) *fixture {
 	f := newFixture(t, engine.SimulationOptions{Guarded: true})
 	for _, name := range []string{"a", "b"} {
 		f.write("App/"+name, `spec: {}`)
-		f.write("Deployment/"+name, `spec: {template: {spec: {containers: [{name: main, image: theirs}]}}}`)
+		f.write("Deployment/"+name, `spec: {replicas: 1, template: {spec: {containers: [{name: main, image: theirs}]}}}`)
 	}
-	f.load(marks)
-	f.load(otherStep)
-	if restarts := f.wantState(engine.StateRollingOut).Next.Rehearsal.Restarts; restarts.Count != 2 {
-		t.Errorf("the restarts are %+v, want both Deployments", restarts)
+	f.load(documents)
+	f.endWave()
+	return f
+}
+
+func (f *fixture) wantNoted(want int) {
+	f.t.Helper()
+	got := 0
+	for _, o := range f.Objects() {
+		if object.At(o.Object, "spec", "template", "metadata", "annotations", "note") != nil {
+			got++
+		}
 	}
+	if got != want {
+		f.t.Errorf("%d Deployments have the note, want %d", got, want)
+	}
+}
+
+func TestTakingAMarkOffPodsGoesInWaves(t *testing.T) {
+	for name, next := range map[string]string{"its step goes": otherStep, "its rule goes": "", "its rule is off": otherStep + noteStep + "\nwhen: false"} {
+		t.Run(name, func(t *testing.T) {
+			f := startNoted(t, otherStep+noteStep)
+			f.load(next)
+			f.advance(time.Minute)
+			if restarts := f.wantState(engine.StateRollingOut).Next.Rehearsal.Restarts; restarts.Count != 2 {
+				t.Errorf("the restarts are %+v, want both Deployments", restarts)
+			}
+			f.wantNoted(1)
+			f.advance(engine.DefaultRolloutDeadline)
+			f.wantState(engine.StateRolledBack)
+			f.wantNoted(2)
+
+			f.endWave()
+			f.approve("")
+			f.endWave()
+			f.endWave()
+			f.wantState(engine.StateRunning)
+			f.wantNoted(0)
+		})
+	}
+}
+
+func TestNarrowedWatchTakesMarksOffPodsInWaves(t *testing.T) {
+	f := startNoted(t, otherStep+noteStep)
+	f.load(strings.Replace(otherStep+noteStep, "kind: App", "kind: App, labels: chosen", 1))
+	f.wantState(engine.StateRollingOut)
+	f.wantNoted(1)
+}
+
+func TestMarkThatMovesOutOfARuleThatGoesRestartsNothing(t *testing.T) {
+	f := startNoted(t, otherStep+ruleWith("notes", noteStep))
+	f.Intercept(func(engine.Request) error {
+		f.wantNoted(2)
+		return nil
+	})
+	f.load(otherStep + noteStep)
+	f.wantState(engine.StateRunning)
+	f.advance(time.Minute)
+	f.wantNoted(2)
 }
 
 func TestHoldOutlastsTheLossOfTheLastGoodRevision(t *testing.T) {
@@ -129,4 +186,103 @@ func TestHoldOutlastsTheLossOfTheLastGoodRevision(t *testing.T) {
 	f.approve("")
 	f.wantState(engine.StateRunning)
 	f.wantAll("ServiceAccount")
+}
+
+func TestRevisionThatLosesFinalizeStepsIsHeld(t *testing.T) {
+	const (
+		drain = "\n  - {name: drain, require: \"${has(self.spec.drained)}\", message: draining}"
+		save  = "\n  - {name: save, require: \"${has(self.spec.saved)}\", message: saving}"
+		whole = otherStep + "\nfinalize:" + drain + save
+	)
+	for name, next := range map[string]string{
+		"its last step":              otherStep + "\nfinalize:" + drain,
+		"the block":                  otherStep,
+		"the block, not a finalizer": otherStep + "\nfinalizer: operon.dev/test.app",
+		"the rule":                   "",
+		"the parent":                 strings.Replace(whole, "kind: App", "kind: App, labels: chosen", 1),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := startFleet(t, whole, 1)
+			f.load(next)
+			f.advance(time.Hour)
+			if found := f.wantState(engine.StateHeld).Next.Rehearsal.Unfinalized; found.Count != 1 {
+				t.Errorf("the findings are %+v, want the App", found)
+			}
+			f.remove("App/a0")
+			f.put("App/a0", `spec: {drained: true}`)
+			f.wantAll("ServiceAccount", "a0")
+			f.approve("")
+			f.advance(time.Minute)
+			f.wantAll("App")
+		})
+	}
+
+	f := startFleet(t, whole, 1)
+	f.load(strings.NewReplacer("name: app", "name: renamed", "name: save", "name: backup").Replace(whole))
+	f.wantState(engine.StateRunning)
+}
+
+func TestRevisionThatLetsAMarkedObjectGoIsHeld(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{Guarded: true})
+	f.write("App/a", `spec: {}`)
+	f.write("ConfigMap/a", "")
+	f.load(otherStep + "\n  - {name: use, mark: \"${configMaps.get(name)}\", with: {metadata: {finalizers: [example.com/in-use]}}}")
+	f.remove("ConfigMap/a")
+	for _, next := range []string{otherStep, ""} {
+		f.load(next)
+		f.wantHeldFor("ConfigMap/default/a")
+	}
+}
+
+func TestMakingAChildAnewIsADeletion(t *testing.T) {
+	const job = appRule + `
+steps:
+  - name: job
+    update: recreate
+    apply: {apiVersion: batch/v1, kind: Job, metadata: {name: "${name}"}, spec: {template: {spec: {containers: [{name: main, image: first}]}}}}`
+	f := startFleet(t, job, 1)
+	unchanged := f.unchanged("Job/a0")
+	next := strings.Replace(job, "first", "next", 1)
+	f.load(next)
+	f.wantHeldFor("Job/default/a0")
+	unchanged()
+
+	f.load("rollout: {mayDelete: [Job.batch]}" + next)
+	f.wantState(engine.StateRollingOut)
+}
+
+func TestStepThatIsStuckUnderBothRevisionsHidesNoDeletion(t *testing.T) {
+	const gate = appRule + `
+steps:
+  - {name: gate, require: "${self.spec.tier != ''}", message: no tier}`
+	const failing = gate + `
+  - name: settings
+    forEach: {part: [first, second]}
+    apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: "${name}-${part}"}, data: {tier: "${self.spec.tier}"}}`
+	const blocked = gate + `
+  - {name: settings, after: [gate], when: "${name != 'nobody'}", apply: "${configMap(name + '-second', {})}"}`
+	const partly = gate + `
+  - name: settings
+    forEach: {part: [first, second]}
+    apply: "${configMap(name + '-' + part, {'tier': part == 'first' ? self.spec.tier : ''})}"`
+	for name, c := range map[string]struct{ old, from, to string }{
+		"its template fails":      {failing, "[first, second]", "[first]"},
+		"another item fails":      {partly, "[first, second]", "[first]"},
+		"blocked, and renamed":    {blocked, "-second", "-other"},
+		"blocked, and turned off": {blocked, "nobody", "a"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, engine.SimulationOptions{Guarded: true})
+			f.load(c.old)
+			f.put("App/a", `spec: {tier: gold}`)
+			f.put("App/a", `spec: {tier: null}`)
+			f.load(c.old + "\n# It names the same children.")
+			f.wantState(engine.StateRunning)
+
+			f.load(strings.Replace(c.old, c.from, c.to, 1))
+			f.wantHeldFor("ConfigMap/default/a-second")
+			f.put("App/a", `spec: {tier: gold}`)
+			f.get("ConfigMap/a-second")
+		})
+	}
 }

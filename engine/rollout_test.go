@@ -201,3 +201,38 @@ func TestStatusCountsAndNamesWhatFailsAndWaits(t *testing.T) {
 		t.Errorf("the waits are %q, want that of App/waiting", status.Waits)
 	}
 }
+
+func TestFirstWaveIsOfAParentThatCanShowHarm(t *testing.T) {
+	for _, sound := range []string{"a0", "a1", "a2"} {
+		f := startFleet(t, firstVersion.text(), 3)
+		f.put("App/ailing", `metadata: {labels: {stage: canary}}`)
+		for _, name := range []string{"a0", "a1", "a2"} {
+			if name != sound {
+				f.put("Deployment/"+name, `status: {readyReplicas: 0, availableReplicas: 0}`)
+			}
+		}
+		f.load(badVersion.text())
+		f.advance(time.Minute)
+		if got := f.tagged(badTag); !slices.Equal(got, []string{sound}) {
+			t.Errorf("the revision has reached %q, want only %s", got, sound)
+		}
+
+		f.load(firstVersion.text())
+		f.endWave()
+		f.put("Deployment/ailing", `status: {readyReplicas: 0, availableReplicas: 0}`)
+		f.load("rollout: {canary: stage=canary}" + badVersion.text())
+		f.advance(time.Minute)
+		if got := f.tagged(badTag); len(got) != 2 || !slices.Contains(got, "ailing") {
+			t.Errorf("the revision has reached %q, want the canary and one more", got)
+		}
+	}
+}
+
+func TestWaveWaitsForPodsThatComeUnderANewName(t *testing.T) {
+	f := startFleet(t, firstVersion.text(), 3)
+	f.load(strings.Replace(badVersion.text(), `      metadata: {name: "${name}"}`, `      metadata: {name: "${name}-web"}`, 1))
+	f.approve("")
+	f.advance(engine.DefaultRolloutDeadline + time.Minute)
+	f.wantState(engine.StateRolledBack)
+	f.wantAll("Deployment", "a0", "a1", "a2")
+}

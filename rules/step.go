@@ -129,6 +129,11 @@ func (s *Step) Each(item *Frame) map[string]any {
 	return s.loop.Variables(item)
 }
 
+// Names returns Body with as little as can be beyond what names its objects.
+func (s *Step) Names() *Tree {
+	return template.Pick(s.Body, template.Keys{"apiVersion": nil, "kind": nil, "metadata": {"name": nil, "namespace": nil}})
+}
+
 // Flatten returns the step and, for a stage, all the steps in it.
 func (s *Step) Flatten() []*Step {
 	all := []*Step{s}

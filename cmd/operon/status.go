@@ -165,6 +165,7 @@ func nextDetails(bundle string, next *engine.NextRevision) []string {
 // verdictLines spells out what a rehearsal has found.
 func verdictLines(v engine.Verdict) (lines []string) {
 	lines = append(lines, findingLines("would be deleted", v.Deletions)...)
+	lines = append(lines, findingLines("would lose finalize steps", v.Unfinalized)...)
 	lines = append(lines, findingLines("would newly fail", v.Failures)...)
 	return append(lines, findingLines("would restart", v.Restarts)...)
 }

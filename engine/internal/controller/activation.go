@@ -103,6 +103,7 @@ func (b *bundle) prepare(ctx context.Context, assignment *Assignment, old *activ
 func (a *activation) prepareNext(ctx context.Context, options revision.Options, old *activation) (err error) {
 	options.Bundle = a.assignment.Next
 	options.Ledger = a.stable.Ledger
+	options.Stable = a.stable
 	if old.next != nil {
 		options.Previous = old.next
 	}
@@ -113,7 +114,7 @@ func (a *activation) prepareNext(ctx context.Context, options revision.Options, 
 // addRunners gives each rule the runner that it has had, or a new one.
 func (b *bundle) addRunners(a, old *activation) {
 	for _, of := range a.revisions() {
-		for _, rule := range of.Rules {
+		for _, rule := range of.AllRules() {
 			if of == a.next && rule.Observes() {
 				continue // its events cannot be split between two revisions, so it switches last
 			}

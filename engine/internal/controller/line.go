@@ -106,7 +106,7 @@ func (l *line) placeOf(ctx context.Context, t task) place {
 		return at
 	}
 	rule := active.ruleFor(t.runner, at.key)
-	if rule == nil || rule.Revision.Binding.Filling() != nil {
+	if rule == nil || rule.Departs || rule.Revision.Binding.Filling() != nil {
 		return at
 	}
 	target, isWatched := rule.Target(t.parent())

@@ -175,7 +175,7 @@ func (c *Controller) Awaited(ctx context.Context, name string, inWave func(paren
 	reads.Unrecorded()
 
 	var awaited []string
-	for _, rule := range active.next.Rules {
+	for _, rule := range active.next.AllRules() {
 		if rule.Observes() {
 			continue
 		}

@@ -119,7 +119,8 @@ func (v *visit) input() (pass.Input, bool) {
 	return pass.Input{
 		Rule: &v.rule.Pass, Reads: v.rule.Revision.Binding.Reads(v.ctx, v.state.reader, v.worker, v.now), Memory: &v.state.memory, Target: target,
 		Orphaned: v.orphaned, HoldFinalizersUntil: v.active.holdFinalizersUntil,
-		InRollout: v.active.next != nil, Explain: v.runner.bundle.config.Observe != nil,
+		InRollout: v.active.next != nil, OnTrial: v.rule.Revision == v.active.next,
+		Explain: v.runner.bundle.config.Observe != nil,
 	}, isWatched
 }
 
@@ -134,7 +135,7 @@ func (v *visit) converge() (keep bool) {
 		if in.Self, err = in.Reads.One(v.rule.Pass.Caches, in.Target); err != nil {
 			return true // the cache wakes it when it can be read
 		}
-		if in.Self == nil {
+		if in.Self == nil && !v.rule.Departs {
 			v.retry = v.run(in, pass.Gone).Retry
 			v.wakeAt = in.Reads.NextWake()
 			return false
@@ -143,10 +144,13 @@ func (v *visit) converge() (keep bool) {
 	if v.isBraked(in) {
 		return true
 	}
-	in.Elsewhere = v.elsewhere(in)
-	in.StepOf = v.runner.bundle.otherStepOf
+	v.addNeighbours(&in)
 	seen := v.state.streak.listen(in.Reads)
-	report := v.run(in, pass.Converge)
+	kind := pass.Converge
+	if v.rule.Departs {
+		kind = pass.Depart
+	}
+	report := v.run(in, kind)
 	v.retry = report.Retry
 	v.wakeAt = in.Reads.NextWake()
 	if every := v.rule.Settings.Every; every > 0 {
@@ -156,15 +160,20 @@ func (v *visit) converge() (keep bool) {
 	return true
 }
 
-func (v *visit) elsewhere(in pass.Input) func(decide.Child) decide.Interest {
-	var ask func(decide.Child) decide.Interest
-	return func(c decide.Child) decide.Interest {
-		if ask == nil {
-			b := v.runner.bundle
-			ask = rehearsal.Elsewhere(v.rule, b.controller.OtherRevisions(b.name), v.key, in.Reads)
+// addNeighbours lets a pass ask about the other rules. Few do, so those are looked up only then.
+func (v *visit) addNeighbours(in *pass.Input) {
+	b := v.runner.bundle
+	reads := in.Reads
+	var neighbours *rehearsal.Neighbours
+	find := func() *rehearsal.Neighbours {
+		if neighbours == nil {
+			neighbours = rehearsal.NeighboursOf(v.rule, b.controller.OtherRevisions(b.name), v.key, reads)
 		}
-		return ask(c)
+		return neighbours
 	}
+	in.Elsewhere = func(c decide.Child) decide.Interest { return find().InterestIn(c) }
+	in.StillNamed = func(c decide.Child) bool { return find().StillName(c) }
+	in.StepOf = b.otherStepOf
 }
 
 // otherStepOf returns the step of another bundle that has made a claim, or nil.

@@ -77,6 +77,25 @@ func (p *pass) releaseFinalizers(finalizers []string) {
 	}
 }
 
+// Depart takes a rule's marks off for an object that it no longer runs for. The children and the finalizer stay.
+func Depart(in Input) *Report {
+	p := begin(in)
+	defer p.eval.Close()
+	if in.Self != nil && in.Self.Paused() && !in.Rehearsing {
+		p.report.Paused = true
+		return p.end()
+	}
+	children, err := p.claimed()
+	p.fault("clean up", err)
+	// Fields that another rule is about to mark must not come off in between.
+	marks := slices.DeleteFunc(children, func(c child) bool { return !c.Claim.Mark || in.Elsewhere(c.Child) == decide.Wanted })
+	p.execute(p.sentences(marks, decide.Unwatched))
+	if in.InRollout {
+		p.assess()
+	}
+	return p.end()
+}
+
 // Gone cleans up after an object that the rule's caches no longer have. That
 // needs neither the object nor the rule's text, only the claims.
 func Gone(in Input) *Report {

@@ -35,6 +35,11 @@ func (p *pass) assess() {
 			troubles = append(troubles, c.Target.String())
 		}
 	}
+	for ref := range p.memory.unmarked {
+		if unmarked, err := p.reads.Pinned(ref); err != nil || (unmarked != nil && !isReady(unmarked.Object)) {
+			troubles = append(troubles, ref.String())
+		}
+	}
 	slices.Sort(troubles)
 	p.report.Troubles = slices.Compact(troubles)
 }

@@ -20,6 +20,9 @@ type Memory struct {
 	// lastClaimSince is when the object's claim was first found to be the last on a crowded child.
 	lastClaimSince time.Time
 
+	// unmarked are the objects that have lost a mark in the rollout under way. No claim leads to them any longer.
+	unmarked map[object.Ref]bool
+
 	writes decide.Histories
 	// The maps are by step.
 	outcomes map[string]settledStep

@@ -55,6 +55,8 @@ type Input struct {
 	Orphaned types.UID
 	// Elsewhere, if set, says whether another rule wants a child for the same object.
 	Elsewhere func(decide.Child) decide.Interest
+	// StillNamed, if set, says whether the rule in a child's claim, which is another, still names it for the same object.
+	StillNamed func(decide.Child) bool
 	// StepOf, if set, returns the step of another running bundle that has made a claim, or nil.
 	StepOf func(object.Claim) *rules.Step
 	// HoldFinalizersUntil keeps the finalizers that the rule no longer needs on, in case the revision was caught half written.
@@ -62,8 +64,12 @@ type Input struct {
 
 	// Rehearsing says that the gate only predicts. The pass then takes what steps wait for as given, to see what follows.
 	Rehearsing bool
+	// Foresee asks for the report's Prospects, and needs Elsewhere.
+	Foresee bool
 	// InRollout says that the bundle's objects are under two revisions, and asks for the report's Troubles.
 	InRollout bool
+	// OnTrial says that the object is under the newer of the two, which may be taken back.
+	OnTrial bool
 	// Explain asks for each step's reads in the report.
 	Explain bool
 }
@@ -110,6 +116,9 @@ func begin(in Input) *pass {
 	lineage := in.Rule.Lineage
 	if in.Self != nil {
 		in.Memory.meet(in.Self.GetUID())
+	}
+	if !in.OnTrial {
+		in.Memory.unmarked = nil
 	}
 	p := &pass{
 		in: in, rule: lineage.Rule, reads: in.Reads, memory: in.Memory,

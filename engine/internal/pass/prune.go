@@ -43,6 +43,9 @@ func (p *pass) prune() {
 	}
 	p.execute(sentences)
 	p.noteKnown(children)
+	if p.in.Foresee && !isClean {
+		p.report.Prospects = p.prospects(children)
+	}
 	if isClean && err == nil {
 		p.fault("prune", p.forgetUnusedClusters(children))
 	}
@@ -157,6 +160,9 @@ func (p *pass) executeOne(s sentence) (finished bool) {
 	}
 	if result.Action == decide.Deleted {
 		p.report.Pruned = append(p.report.Pruned, c.Target.Ref)
+	}
+	if c.Claim.Mark && p.in.OnTrial && result.Changed() {
+		put(&p.memory.unmarked, c.Target.Ref, true)
 	}
 	if s.fate == decide.End && c.Claim.Shared && result.Action == decide.Updated {
 		p.report.Unshared = append(p.report.Unshared, c.Child)

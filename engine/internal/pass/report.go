@@ -24,6 +24,8 @@ type Report struct {
 	Pruned []object.Ref
 	// Unshared are the shared children that the object has left to their other parents.
 	Unshared []decide.Child
+	// Prospects are the children of the steps that have not run cleanly, if the input asked for them.
+	Prospects []Prospect
 	// Unlisted says that some of the object's children may not have been found, and so were not pruned.
 	Unlisted bool
 	// Overlays has the ID of each overlay that a child was put to, and whether it picked any.

@@ -12,34 +12,57 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
-// Elsewhere returns the function by which a rule's pass asks, before it prunes a child, whether another
-// rule wants it for the same parent: one of its own revision, or of the others. So a step can move
-// between rules, whichever has its pass first. Each rule that might is rehearsed, once.
-func Elsewhere(asker *revision.Rule, others []*revision.Revision, parent string, reads *world.Reads) func(decide.Child) decide.Interest {
-	var answers map[*revision.Rule]*answer
-	return func(c decide.Child) decide.Interest {
-		interest := decide.Unwanted
-		for _, of := range append([]*revision.Revision{asker.Revision}, others...) {
-			for _, rule := range of.Rules {
-				if rule == asker || !mayTake(rule, c) {
-					continue
-				}
-				if answers[rule] == nil {
-					if answers == nil {
-						answers = map[*revision.Rule]*answer{}
-					}
-					answers[rule] = ask(rule, parent, reads.Through(of.Binding))
-				}
-				switch answers[rule].interestIn(c) {
-				case decide.Wanted:
-					return decide.Wanted
-				case decide.Unknown:
-					interest = decide.Unknown
-				}
+// Neighbours tells a rule's pass what the other rules want for the same parent: those of its own revision, and of other
+// bundles. So a step can move between rules, whichever has its pass first. Each rule that is asked is rehearsed, once.
+type Neighbours struct {
+	rules   []*revision.Rule
+	parent  string
+	reads   *world.Reads
+	answers map[*revision.Rule]*answer
+}
+
+// NeighboursOf returns the neighbours of one pass.
+func NeighboursOf(asker *revision.Rule, others []*revision.Revision, parent string, reads *world.Reads) *Neighbours {
+	n := &Neighbours{parent: parent, reads: reads, answers: map[*revision.Rule]*answer{}}
+	for _, of := range append([]*revision.Revision{asker.Revision}, others...) {
+		for _, rule := range of.Rules {
+			if rule != asker {
+				n.rules = append(n.rules, rule)
 			}
 		}
-		return interest
 	}
+	return n
+}
+
+// InterestIn says whether another rule wants a child that is about to be pruned.
+func (n *Neighbours) InterestIn(c decide.Child) decide.Interest {
+	interest := decide.Unwanted
+	for _, rule := range n.rules {
+		if !mayTake(rule, c) {
+			continue
+		}
+		switch n.answerOf(rule).interestIn(c) {
+		case decide.Wanted:
+			return decide.Wanted
+		case decide.Unknown:
+			interest = decide.Unknown
+		}
+	}
+	return interest
+}
+
+// StillName reports whether the rule in a child's claim runs, and names the child.
+func (n *Neighbours) StillName(c decide.Child) bool {
+	return slices.ContainsFunc(n.rules, func(rule *revision.Rule) bool {
+		return rule.Pass.Lineage.ID == c.Claim.Rule && n.answerOf(rule).interestIn(c) == decide.Wanted
+	})
+}
+
+func (n *Neighbours) answerOf(rule *revision.Rule) *answer {
+	if n.answers[rule] == nil {
+		n.answers[rule] = ask(rule, n.parent, n.reads.Through(rule.Revision.Binding))
+	}
+	return n.answers[rule]
 }
 
 // mayTake reports whether a rule has a step for such a child or mark, and no claim of its own on it yet.

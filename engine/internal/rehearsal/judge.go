@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -45,7 +46,7 @@ func effectsOf(p *performance) map[object.Ref]*effects {
 			all[ref] = &effects{}
 		}
 		e := all[ref]
-		e.deletes = e.deletes || intent.Deletes()
+		e.deletes = e.deletes || deletes(intent)
 		e.writes = e.writes || intent.Verb != decide.Leave
 		if intent.Template != nil {
 			e.template = intent.Template
@@ -64,27 +65,42 @@ func name(parent string) string {
 	return object.ParseParentKey(parent).String()
 }
 
-// compare adds what is new in the next performance to the verdict, and reports whether there is anything.
-func (j *judge) compare(parent string, old, next *performance) (affected bool) {
-	before := j.verdict.Deletions.Count + j.verdict.Failures.Count + j.verdict.Restarts.Count
+// compare adds what is new in the next performance to the verdict, and reports whether there is
+// anything. isAiling says that a wave could not tell whether that does the parent harm.
+func (j *judge) compare(parent string, old, next *performance) (isAffected, isAiling bool) {
+	before := j.verdict.Count()
 	// A paused parent's deletions need an approval like any others. But it would show nothing in a wave.
-	isPaused := next.self != nil && next.self.Paused()
+	self := cmp.Or(next.self, old.self)
+	isPaused := self != nil && self.Paused()
 	if len(next.failures) > 0 && len(old.failures) == 0 && !isPaused {
 		j.verdict.Failures.Add(func() string { return name(parent) + ": " + next.failures[0].Message })
 	}
-	if old.holds && !next.holds {
+	switch {
+	case old.holds && !next.holds:
 		j.verdict.Deletions.Add(func() string { return name(parent) + ", before its finalize is done" })
+	case next.finalizeSteps < old.finalizeSteps:
+		j.verdict.Unfinalized.Add(func() string {
+			return fmt.Sprintf("%s (%d of %d)", name(parent), old.finalizeSteps-next.finalizeSteps, old.finalizeSteps)
+		})
 	}
 	if step := droppedRemoteStep(old, next); step != "" {
 		j.verdict.Deletions.Add(func() string {
 			return fmt.Sprintf("whatever is in a cluster that cannot be read (step %q of %s)", step, name(parent))
 		})
 	}
+	addLaterPrunes(old, next)
+	concerned := j.compareIntents(parent, old, next, isPaused)
+	isAiling = old.self == nil || len(old.failures) > 0 || isUnready(old.self) || slices.ContainsFunc(concerned, showsNothing)
+	return !isPaused && j.verdict.Count() > before, isAiling
+}
+
+// compareIntents adds the intents of the next performance that are findings, and returns their objects.
+func (j *judge) compareIntents(parent string, old, next *performance, isPaused bool) (concerned []*object.Object) {
 	was := effectsOf(old)
 	counted := map[object.Ref]bool{}
 	for _, intent := range slices.Concat(next.intents, j.departures.add(old, next)) {
 		ref := intent.Target.Unversioned()
-		if intent.Target.Name == "" || counted[ref] || (isPaused && !intent.Deletes()) {
+		if intent.Target.Name == "" || counted[ref] || (isPaused && !deletes(intent)) {
 			continue
 		}
 		formerly := was[ref]
@@ -93,13 +109,59 @@ func (j *judge) compare(parent string, old, next *performance) (affected bool) {
 		}
 		if findings := j.classify(intent, formerly); findings != nil {
 			counted[ref] = true
+			concerned = append(concerned, intent.Live)
 			findings.Add(func() string { return fmt.Sprintf("%s (step %q of %s)", intent.Target.Ref, intent.Step, name(parent)) })
 		}
 		if !formerly.writes {
 			j.sample(parent, intent, next)
 		}
 	}
-	return !isPaused && j.verdict.Deletions.Count+j.verdict.Failures.Count+j.verdict.Restarts.Count > before
+	return concerned
+}
+
+// addLaterPrunes adds to the next performance what its steps, unlike the old ones, would prune once they run cleanly.
+func addLaterPrunes(old, next *performance) {
+	formerly := map[object.Ref]decide.Interest{}
+	for _, p := range old.prospects {
+		formerly[p.Child.Target.Unversioned()] = p.Interest
+	}
+	for _, p := range next.prospects {
+		was, wasStuck := formerly[p.Child.Target.Unversioned()]
+		isDropped := p.Interest == decide.Unwanted && (!wasStuck || was != decide.Unwanted)
+		isInDoubt := p.Interest == decide.Unknown && was == decide.Wanted
+		switch {
+		case !isDropped && !isInDoubt:
+		case p.Child.Claim.Shared:
+			next.unshared = append(next.unshared, p.Child)
+		default:
+			next.intents = append(next.intents, p.Child.End("no step would name it"))
+		}
+	}
+}
+
+// isUnready reports whether a parent has a Ready condition that is not true.
+func isUnready(parent *object.Object) bool {
+	conditions, _ := object.At(parent.Object, "status", "conditions").([]any)
+	return slices.ContainsFunc(conditions, func(item any) bool {
+		condition, _ := item.(map[string]any)
+		return condition["type"] == "Ready" && condition["status"] != "True"
+	})
+}
+
+// showsNothing reports whether an object is not waited for in a wave, or is ready whatever its pods are like.
+func showsNothing(o *object.Object) bool {
+	return !isReady(o) || object.At(o.Data(), "spec", "replicas") == int64(0)
+}
+
+func hasPods(data map[string]any) bool { return len(decide.PodTemplates(data)) > 0 }
+
+// deletes reports whether an intent deletes its object, or takes off a mark's finalizer that holds a deletion up.
+func deletes(intent decide.Intent) bool {
+	if intent.Verb != decide.Apply || !intent.Live.Deleting() {
+		return intent.Deletes()
+	}
+	held := object.At(intent.Live.Applied(intent.Manager), "f:metadata", "f:finalizers")
+	return held != nil && object.At(intent.Body, "metadata", "finalizers") == nil
 }
 
 // droppedRemoteStep returns a step that the next revision no longer runs, and whose children it cannot see yet, or "".
@@ -115,19 +177,14 @@ func droppedRemoteStep(old, next *performance) string {
 // classify returns the findings that an intent of the new revision counts among, or nil.
 func (j *judge) classify(intent decide.Intent, formerly *effects) *rollout.Findings {
 	switch {
-	case intent.Deletes() && formerly.deletes:
-		return nil
-	case intent.Deletes():
-		hasPods := intent.Target.Kind == "Pod" || len(decide.PodTemplates(intent.Live.Data())) > 0
-		isAllowed := j.isAllowed(intent.Target.Ref)
-		if hasPods && (isAllowed || intent.Verb == decide.Recreate) {
+	case !deletes(intent):
+		if restarts(intent, formerly) {
 			return &j.verdict.Restarts
 		}
-		if isAllowed {
-			return nil
-		}
+	case formerly.deletes:
+	case !j.isAllowed(intent.Target.Ref):
 		return &j.verdict.Deletions
-	case restarts(intent, formerly):
+	case intent.Target.Kind == "Pod", hasPods(intent.Live.Data()):
 		return &j.verdict.Restarts
 	}
 	return nil

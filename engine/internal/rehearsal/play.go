@@ -3,6 +3,7 @@ package rehearsal
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/gate"
@@ -25,6 +26,10 @@ type performance struct {
 	troubles []string
 	// unshared are the shared children that the parent would leave to others.
 	unshared []decide.Child
+	// prospects are the children of the steps that have not run cleanly.
+	prospects []pass.Prospect
+	// finalizeSteps counts the finalize steps of the rules that watch the parent.
+	finalizeSteps int
 	// remoteSteps names the steps that are on, and keep something in another cluster.
 	remoteSteps []string
 	// unlisted says that some children may not have been found.
@@ -52,6 +57,9 @@ func (p *performance) isQuiet() bool {
 	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 || p.unlisted {
 		return false
 	}
+	if slices.ContainsFunc(p.prospects, func(c pass.Prospect) bool { return c.Interest != decide.Wanted }) {
+		return false
+	}
 	return !slices.ContainsFunc(p.intents, func(i decide.Intent) bool {
 		if i.Verb == decide.Export || i.Verb == decide.Tell {
 			return false
@@ -72,14 +80,15 @@ func wasMadeFrom(live *object.Object, t *decide.Template) bool {
 func (r *Rehearsal) play(of *revision.Revision, key string, assess bool) *performance {
 	reader := watch.NewReader(func() {})
 	defer reader.Close()
-	p := &performance{}
+	p := &performance{finalizeSteps: r.finalizeSteps(of, key)}
 	// The parent as each rule has left it. Rules may watch different versions of its kind.
 	selves := map[*revision.Rule]*object.Object{}
 	for range maxRounds {
 		p.failures = nil
+		p.prospects = nil
 		p.holds = false
 		changed := false
-		for _, rule := range of.Rules {
+		for _, rule := range of.AllRules() {
 			changed = r.playRule(p, rule, key, selves, r.reads(of, reader), assess) || changed
 		}
 		if !changed || assess {
@@ -89,10 +98,28 @@ func (r *Rehearsal) play(of *revision.Revision, key string, assess bool) *perfor
 	return p
 }
 
+// finalizeSteps counts the steps that a revision would run for a parent that is deleted. Their names and rules may change.
+func (r *Rehearsal) finalizeSteps(of *revision.Revision, key string) (count int) {
+	for _, rule := range of.Rules {
+		if len(rule.Spec.Finalize) == 0 || rule.Spec.Watch == nil {
+			continue
+		}
+		if _, _, err := input(rule, key, r.reads(of, r.reader)); errors.Is(err, errNotWatched) {
+			continue
+		}
+		for _, top := range rule.Spec.Finalize {
+			count += len(slices.DeleteFunc(top.Flatten(), func(s *rules.Step) bool { return s.Verb == rules.Stage }))
+		}
+	}
+	return count
+}
+
 // playRule runs one pass, and reports whether it would change the parent.
 func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, selves map[*revision.Rule]*object.Object, reads *world.Reads, assess bool) (changed bool) {
 	in, rehearsed, err := input(rule, key, reads)
-	if err != nil {
+	// A parent that has left the watch loses its marks.
+	isLeft := errors.Is(err, errNotWatched) && rehearsed != nil && !rule.Observes()
+	if err != nil && !isLeft {
 		return false // a cache that cannot be read has been reported
 	}
 	if in.Self != nil {
@@ -101,21 +128,31 @@ func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, se
 	if predicted := selves[rule]; predicted != nil {
 		in.Self = predicted
 	}
+	neighbours := sync.OnceValue(func() *Neighbours { return NeighboursOf(rule, r.options.Others, key, reads) })
 	in.InRollout = assess
-	in.Elsewhere = Elsewhere(rule, r.options.Others, key, reads)
+	in.Foresee = !assess
+	in.Elsewhere = func(c decide.Child) decide.Interest { return neighbours().InterestIn(c) }
+	// Another bundle may have a revision that lets go of the child, and that waits for this one to run.
+	in.StillNamed = func(c decide.Child) bool {
+		return c.Claim.Bundle() == rule.Revision.Bundle.Name && neighbours().StillName(c)
+	}
 	in.StepOf = func(claim object.Claim) *rules.Step { return revision.StepOf(r.options.Others, claim) }
 
 	var report *pass.Report
-	if rule.Observes() {
+	switch {
+	case rule.Departs, isLeft:
+		report = pass.Depart(in)
+	case rule.Observes():
 		event := pass.Event{Operation: firstOperation(rule.Spec)}
 		report = pass.Observe(in, event, func(e pass.Event) pass.Event { return e })
-	} else {
+	default:
 		report = pass.Converge(in)
 	}
 	p.intents = append(p.intents, rehearsed.Intents...)
 	p.failures = append(p.failures, report.Failures...)
 	p.troubles = append(p.troubles, report.Troubles...)
 	p.unshared = append(p.unshared, report.Unshared...)
+	p.prospects = append(p.prospects, report.Prospects...)
 	p.unlisted = p.unlisted || report.Unlisted
 	for s := range report.Leaves {
 		if s.Step.Verb == rules.Apply && s.Step.Cluster != nil && !s.Step.Keep && s.Outcome.State != plan.Off {
@@ -147,7 +184,7 @@ func firstOperation(rule *rules.Rule) string {
 
 var errNotWatched = errors.New("the rule has no such object")
 
-// input returns the input of a rehearsed pass, and its gate.
+// input returns the input of a rehearsed pass, and its gate. With errNotWatched, it gives them if the rule watches the kind.
 func input(rule *revision.Rule, key string, reads *world.Reads) (in pass.Input, rehearsed *gate.Rehearsal, err error) {
 	target, isWatched := rule.Target(object.ParseParentKey(key))
 	if !isWatched {

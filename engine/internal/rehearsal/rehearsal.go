@@ -59,6 +59,7 @@ func Open(ctx context.Context, o Options) (*Rehearsal, error) {
 	preparing.Bundle = o.New
 	preparing.Ledger = r.old.Ledger
 	preparing.Previous = r.old
+	preparing.Stable = r.old
 	var err error
 	if r.new, err = revision.Prepare(ctx, preparing); err != nil {
 		return r, err
@@ -147,11 +148,11 @@ func (r *Rehearsal) Judge() (rollout.Verdict, []rollout.Affected, error) {
 			return j.verdict, nil, err
 		}
 		next := r.play(r.new, key, false)
-		if next.isQuiet() {
+		if next.isQuiet() && next.finalizeSteps >= r.finalizeSteps(r.old, key) {
 			continue
 		}
-		if j.compare(key, r.play(r.old, key, false), next) {
-			affected = append(affected, rollout.Affected{Key: key, Canary: r.parents[key]})
+		if isAffected, isAiling := j.compare(key, r.play(r.old, key, false), next); isAffected {
+			affected = append(affected, rollout.Affected{Key: key, Canary: r.parents[key], Ailing: isAiling})
 		}
 	}
 	if !j.verdict.NeedsApproval() {
@@ -203,7 +204,14 @@ func (r *Rehearsal) Excuse(inWave, disturbed func(parent string) bool, excuse fu
 		for _, failure := range next.failures {
 			troubles = append(troubles, failure.Trouble())
 		}
+		// Pods that come as ready ones go are taken to be those under a new name.
+		replacesPods := slices.ContainsFunc(next.intents, func(i decide.Intent) bool {
+			return i.Verb == decide.Delete && hasPods(i.Live.Data()) && isReady(i.Live)
+		})
 		for _, intent := range next.intents {
+			if intent.Verb == decide.Create && replacesPods && hasPods(intent.Body) {
+				continue
+			}
 			// The old revision's troubles say nothing of what it does not touch.
 			isNew := touched[intent.Target.Unversioned()] == nil
 			if intent.Verb == decide.Create || (isNew && !isReady(intent.Live)) {

@@ -30,6 +30,8 @@ type Options struct {
 	Ledger ledger.Page
 	// Previous, if set, has the settings to go on with where they cannot be worked out.
 	Previous *Revision
+	// Stable, if set, is the last good revision, whose place this one is to take wave by wave.
+	Stable *Revision
 }
 
 // Revision is a bundle's files and parameters, bound to the cluster as it is. It is not changed once it is in use.
@@ -41,6 +43,7 @@ type Revision struct {
 	// Rules are those that are on, as written. Undecided names those of which that is not known.
 	Rules     []*Rule
 	Undecided []string
+	departing []*Rule
 	// Ledger is the page as it has to be before the rules write.
 	Ledger ledger.Page
 	// Problems are the errors in settings. What they are not about can run.
@@ -76,6 +79,9 @@ func Prepare(ctx context.Context, o Options) (*Revision, error) {
 	r.Ledger = o.Ledger.Enter(o.Bundle, running)
 	for _, rule := range r.Rules {
 		r.bindRule(rule)
+	}
+	if o.Stable != nil {
+		r.addDepartures(o.Stable)
 	}
 	return r, nil
 }

@@ -21,6 +21,8 @@ type Rule struct {
 	Settings plan.RuleSettings
 	// Pass is what the rule's passes are given.
 	Pass pass.Rule
+	// Departs says that only the last good revision has the rule. Its passes take its marks off, and do nothing else.
+	Departs bool
 }
 
 // addRule works out a rule's settings, and reports whether it is on.

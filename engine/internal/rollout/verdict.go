@@ -27,15 +27,24 @@ type Verdict struct {
 	// Deletions are objects that would be deleted, and Failures parents that would newly fail.
 	Deletions Findings `json:"deletions"`
 	Failures  Findings `json:"failures"`
+	// Unfinalized are parents that would lose steps of their finalize.
+	Unfinalized Findings `json:"unfinalized,omitzero"`
 	// Restarts are objects whose pods would restart, or whose create-once template changes.
 	Restarts Findings `json:"restarts"`
 }
 
 // NeedsApproval reports whether the revision is held until a person approves it.
-func (v Verdict) NeedsApproval() bool { return v.Deletions.Count+v.Failures.Count > 0 }
+func (v Verdict) NeedsApproval() bool {
+	return v.Deletions.Count+v.Unfinalized.Count+v.Failures.Count > 0
+}
+
+// Count returns the number of findings of all sorts.
+func (v Verdict) Count() int {
+	return v.Deletions.Count + v.Unfinalized.Count + v.Failures.Count + v.Restarts.Count
+}
 
 // Harmless reports whether the revision can run for every parent at once.
-func (v Verdict) Harmless() bool { return !v.NeedsApproval() && v.Restarts.Count == 0 }
+func (v Verdict) Harmless() bool { return v.Count() == 0 }
 
 // String sums the verdict up in a line, with one example of each sort.
 func (v Verdict) String() string {
@@ -46,6 +55,7 @@ func (v Verdict) String() string {
 		}
 	}
 	add(v.Deletions, "would be deleted")
+	add(v.Unfinalized, "would lose finalize steps")
 	add(v.Failures, "would newly fail")
 	add(v.Restarts, "would restart")
 	if len(parts) == 0 {

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
@@ -43,41 +44,80 @@ func rankOf(parent string) uint64 {
 type Affected struct {
 	Key    string
 	Canary bool
+	// Ailing says that it is not healthy as it is, or runs no pods, so that its wave would prove nothing.
+	Ailing bool
 }
+
+func isSound(parent Affected) bool { return !parent.Ailing }
 
 // planWaves divides the affected parents into waves. The others go along with whichever reaches their rank.
 func planWaves(affected []Affected, reaches []rules.Wave) (waves []Wave) {
-	var ranks, canaries []uint64
-	for _, parent := range affected {
-		if parent.Canary && len(canaries) < maxListed {
-			canaries = append(canaries, rankOf(parent.Key))
-		} else {
-			ranks = append(ranks, rankOf(parent.Key))
-		}
-	}
-	slices.Sort(ranks)
-	slices.Sort(canaries)
-	if len(canaries) > 0 {
-		waves = append(waves, Wave{Ranks: canaries})
-	}
 	if len(reaches) == 0 {
 		reaches = defaultWaves
 	}
-	reached := len(canaries)
-	for _, reach := range reaches {
-		count := reach.Of(len(affected))
-		taken := count - len(canaries)
-		switch {
-		case count <= reached, reach.Percent == 100:
-			continue
-		case len(waves) == 0 && taken <= maxListed:
-			waves = append(waves, Wave{Ranks: ranks[:taken]})
-		case count < len(affected):
-			waves = append(waves, Wave{UpTo: ranks[taken-1]})
+	canaries, others := splitCanaries(affected)
+	if len(canaries) > 0 {
+		waves = append(waves, Wave{Ranks: ranksOf(canaries)})
+	}
+	// Unless a canary can show harm, some parents that can are picked to go before the rest.
+	needsScouts := len(canaries) == 0 || (!slices.ContainsFunc(canaries, isSound) && slices.ContainsFunc(others, isSound))
+	if first := reaches[0]; needsScouts && first.Percent != 100 {
+		count := max(first.Of(len(affected))-len(canaries), 1)
+		if count <= min(len(others), maxListed) {
+			others = soundFirst(others)
+			waves = append(waves, Wave{Ranks: ranksOf(others[:count])})
+			others = others[count:]
 		}
-		reached = count
+	}
+
+	ranks := ranksOf(others)
+	listed := len(affected) - len(others)
+	reached := listed
+	for _, reach := range reaches {
+		if count := reach.Of(len(affected)); count > reached && count < len(affected) {
+			waves = append(waves, Wave{UpTo: ranks[count-listed-1]})
+			reached = count
+		}
 	}
 	return append(waves, Wave{UpTo: math.MaxUint64})
+}
+
+func splitCanaries(affected []Affected) (canaries, others []Affected) {
+	for _, parent := range affected {
+		if parent.Canary && len(canaries) < maxListed {
+			canaries = append(canaries, parent)
+		} else {
+			others = append(others, parent)
+		}
+	}
+	return canaries, others
+}
+
+// soundFirst returns the sound parents and then the ailing ones, each by rank.
+func soundFirst(parents []Affected) []Affected {
+	ranks := map[string]uint64{}
+	var sound, ailing []Affected
+	for _, parent := range parents {
+		ranks[parent.Key] = rankOf(parent.Key)
+		if parent.Ailing {
+			ailing = append(ailing, parent)
+		} else {
+			sound = append(sound, parent)
+		}
+	}
+	byRank := func(a, b Affected) int { return cmp.Compare(ranks[a.Key], ranks[b.Key]) }
+	slices.SortFunc(sound, byRank)
+	slices.SortFunc(ailing, byRank)
+	return append(sound, ailing...)
+}
+
+// ranksOf returns the parents' ranks in order.
+func ranksOf(parents []Affected) (ranks []uint64) {
+	for _, parent := range parents {
+		ranks = append(ranks, rankOf(parent.Key))
+	}
+	slices.Sort(ranks)
+	return ranks
 }
 
 // maxExcuses keeps a record well within a ConfigMap. Troubles beyond it are not excused.
