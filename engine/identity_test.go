@@ -54,13 +54,35 @@ func TestStepMovesToAnotherBundleWithItsChild(t *testing.T) {
 	password := object.Text(f.get("Secret/a").Object, "data", "password")
 	f.forbidDeletions()
 	second := compile(t, "second", ruleWith("secrets", passwordStep))
-	err := f.Load(compile(t, "test", ruleWith("app", settingsStep, passwordStep)), second)
-	if err == nil || !strings.Contains(err.Error(), "takes Secret/default/a from another rule that names it too") {
-		t.Errorf("while both bundles have the step, Load() = %v, want an error that says so", err)
-	}
-	f.Stop()
+	unchanged := f.unchanged("Secret/a")
+	f.must(f.Load(compile(t, "test", ruleWith("app", settingsStep, passwordStep)), second))
+	f.wantEvent("RuleFailed", `Secret/default/a belongs to step "password" of test/app`)
+	unchanged()
 	f.must(f.Load(compile(t, "test", ruleWith("app", settingsStep)), second))
+	f.advance(time.Minute)
+	if claims := object.New(f.get("Secret/a")).UncheckedClaims(); len(claims) != 1 || claims[0].Rule != "second/secrets" {
+		t.Errorf("the claims are %+v, want that of the second bundle", claims)
+	}
 	f.want("Secret/a", "data.password", password)
+}
+
+func TestOfTwoRulesThatNameOneChildTheFirstKeepsIt(t *testing.T) {
+	const (
+		holder = `
+  - {name: holder, when: "${!has(self.spec.yield)}", apply: "${configMap(name, {'by': 'holder'})}"}`
+		rival = `
+  - {name: rival, when: "${has(self.spec.rival)}", apply: "${configMap(name, {'by': 'rival'})}"}`
+	)
+	f := start(t, ruleWith("one", holder)+ruleWith("two", rival))
+	f.put("App/a", `spec: {}`)
+	f.forbidDeletions()
+	unchanged := f.unchanged("ConfigMap/a")
+	f.put("App/a", `spec: {rival: true}`)
+	f.must(f.Restart())
+	f.wantStep("rival", "failed", `belongs to step "holder" of test/one`)
+	unchanged()
+	f.put("App/a", `spec: {yield: true}`)
+	f.want("ConfigMap/a", "data.by", "rival")
 }
 
 const slowFinalize = `

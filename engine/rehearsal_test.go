@@ -286,3 +286,11 @@ steps:
 		})
 	}
 }
+
+func TestRevisionInWhichASecondRuleNamesAChildIsHeld(t *testing.T) {
+	f := startFleet(t, ruleWith("app", settingsStep), 1)
+	f.load(ruleWith("app", settingsStep) + ruleWith("copy", settingsStep))
+	if found := f.wantState(engine.StateHeld).Next.Rehearsal.Failures; found.Count != 1 || !strings.Contains(found.Examples[0], "names it too") {
+		t.Errorf("the failures are %+v, want that of the second rule", found)
+	}
+}

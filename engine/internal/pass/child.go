@@ -67,6 +67,9 @@ func (p *pass) applyOver(w *work, t cluster.Target, body map[string]any, live *o
 		return p.carryOut(w, intent)
 	}
 
+	if err := p.checkRival(w.step, t, live); err != nil {
+		return nothing, err
+	}
 	reclaimed, err := p.submitFor(w, intent)
 	if err != nil {
 		return reclaimed, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/rules"
@@ -46,6 +47,21 @@ func (p *pass) checkClash(intent decide.Intent) error {
 		}
 		if path := fresh.Applied(manager).Clash(withoutInitial(intent.Body, step), fresh.Object); path != nil {
 			return fmt.Errorf("%s of %s is set otherwise by step %q of %s; %s", strings.Join(path, "."), t.Ref, claim.Step, claim.Rule, remedy)
+		}
+	}
+	return nil
+}
+
+// checkRival refuses to take a child over from a rule that would take it back.
+func (p *pass) checkRival(s *rules.Step, t cluster.Target, live *object.Object) error {
+	if p.in.StillNamed == nil {
+		return nil
+	}
+	for _, claim := range live.Claims(t.Cluster) {
+		isRival := !claim.Mark && claim.Parent == p.parent.Key && claim.Rule != p.parent.Lineage.ID
+		isShared := claim.Shared && s.Shared
+		if isRival && !isShared && p.in.StillNamed(decide.Child{Target: t, Object: live, Claim: claim}) {
+			return fmt.Errorf("%s belongs to step %q of %s, which names it too; rename one of them, or make both shared", t.Ref, claim.Step, claim.Rule)
 		}
 	}
 	return nil
