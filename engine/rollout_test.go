@@ -236,3 +236,41 @@ func TestWaveWaitsForPodsThatComeUnderANewName(t *testing.T) {
 	f.wantState(engine.StateRolledBack)
 	f.wantAll("Deployment", "a0", "a1", "a2")
 }
+
+// dataSteps give each App two children that hold data, and one that does not.
+const dataSteps = passwordStep + `
+  - {name: volume, apply: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: "${name}"}}}
+  - {name: service, apply: {apiVersion: v1, kind: Service, metadata: {name: "${name}"}}}`
+
+func TestRolloutThatDoesNotEndDeletesNoData(t *testing.T) {
+	for name, end := range map[string]func(*fixture){
+		"it is taken back": func(f *fixture) { f.advance(engine.DefaultRolloutDeadline + time.Minute) },
+		"it is reverted":   func(f *fixture) { f.load(firstVersion.text()) },
+		"it is superseded": func(f *fixture) { f.load(nextVersion.text()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := startFleet(t, firstVersion.text(), 1)
+			f.load(badVersion.text() + dataSteps)
+			f.wantAll("Service", "a0")
+			end(f)
+			f.must(f.Restart())
+			f.wantAll("Service")
+			f.wantAll("PersistentVolumeClaim", "a0")
+			f.wantAll("Secret", "a0")
+			f.remove("App/a0")
+			f.wantAll("PersistentVolumeClaim")
+		})
+	}
+}
+
+func TestDataThatARolloutHasMadeIsPrunedLikeAnyOnceItHasEnded(t *testing.T) {
+	f := startFleet(t, firstVersion.text(), 1)
+	f.load(nextVersion.text() + dataSteps)
+	f.endWave()
+	f.endWave()
+	f.wantState(engine.StateRunning)
+	f.load(nextVersion.text())
+	f.approve("")
+	f.wantAll("PersistentVolumeClaim")
+	f.wantAll("Secret")
+}

@@ -62,6 +62,8 @@ type Facts struct {
 	Collected bool
 	// Restored says that the object has lately been created by someone else, with the claim already on it.
 	Restored bool
+	// Stranded says that the child holds data, and was made by a revision whose rollout did not end.
+	Stranded bool
 	// Foreign says that another installation has made the mark.
 	Foreign bool
 
@@ -123,7 +125,7 @@ func (f Facts) underLivingParent() (Fate, string) {
 		return End, "its parent is gone"
 	case f.Interest == Wanted:
 		return Stay, ""
-	case f.Interest == Unwanted && !f.Keep:
+	case f.Interest == Unwanted && !f.Keep && !f.Stranded:
 		return End, "no step names it any more"
 	case f.Outdated:
 		return Renew, ""

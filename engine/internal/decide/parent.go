@@ -69,8 +69,8 @@ type Parent struct {
 	Object *object.Object
 	// Histories has the parent's earlier writes.
 	Histories *Histories
-	// InRollout says that the bundle's parents are under two revisions.
-	InRollout bool
+	// InRollout says that the bundle's parents are under two revisions, and OnTrial that this one is under the newer.
+	InRollout, OnTrial bool
 
 	// Alive reports whether the parent of another claim still exists.
 	Alive func(object.Claim) bool

@@ -96,6 +96,9 @@ func (t *Template) compare(live *object.Object) *comparison {
 	p := t.parent
 	c := &comparison{template: t, parent: p, step: t.Step, ref: t.Target.Ref, live: live, claim: p.newClaim(t.Step, t.Hash)}
 	c.claim.Owned = ownerWithUID(ownersOf(t.body), p.UID()) != nil
+	if t.isOnTrial(live) {
+		c.claim.Trial = p.Lineage.Bundle.Revision
+	}
 	if t.Step.Shared && p.Object != nil {
 		c.claim.Born = p.Object.GetCreationTimestamp().Unix()
 	}

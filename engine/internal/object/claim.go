@@ -32,6 +32,8 @@ type Claim struct {
 	// Born and Arrival order the parents of a shared child: by creation, then by when they first named it.
 	Born    int64 `json:"born,omitempty"`
 	Arrival int64 `json:"turn,omitempty"`
+	// Trial is the revision that made the child while its rollout could still be taken back. Only a child that holds data has it.
+	Trial string `json:"trial,omitempty"`
 	// By is the installation that made a mark, if that is known.
 	By Installation `json:"by,omitempty"`
 

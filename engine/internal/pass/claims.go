@@ -128,6 +128,7 @@ func (p *pass) facts(c child, state decide.ParentState) decide.Facts {
 		Parent: state, Ordered: p.rule.OrderedTeardown,
 		Mark: claim.Mark, Shared: claim.Shared, Owned: claim.Owned, Keep: claim.Keep, Collected: c.Collected(),
 		Restored:  p.isRestored(c.Object),
+		Stranded:  claim.Trial != "" && claim.Trial != p.parent.Lineage.Bundle.Revision,
 		Foreign:   claim.By != "" && claim.By != p.parent.Installation,
 		Inherited: inherited, Outdated: inherited || claim.Rule != p.parent.Lineage.ID,
 		// A parent with children in other clusters has a finalizer, so those that are left were not meant to go.

@@ -26,7 +26,7 @@ type settledChild struct {
 // inputOf identifies all that a step reads, or is "" if nothing does.
 func (p *pass) inputOf(s *rules.Step) string {
 	switch {
-	case s.Input == rules.InputWorld, p.in.Self == nil, p.in.Rehearsing:
+	case s.Input == rules.InputWorld, p.in.Self == nil, p.in.Rehearsing, p.in.OnTrial:
 		return ""
 	case s.Input == rules.InputSelf:
 		return p.in.Self.GetResourceVersion()

@@ -129,7 +129,7 @@ func begin(in Input) *pass {
 	in.Reads.RedactWith(p.eval.Redact)
 	p.parent = &decide.Parent{
 		Lineage: lineage, Installation: in.Reads.Installation(), Key: object.ParentKey(in.Target.Ref), Object: in.Self,
-		Histories: &in.Memory.writes, InRollout: in.InRollout, Alive: p.alive, Doomed: p.doomed,
+		Histories: &in.Memory.writes, InRollout: in.InRollout, OnTrial: in.OnTrial, Alive: p.alive, Doomed: p.doomed,
 	}
 	p.eval.Children = p.childrenOf
 	if !in.Rehearsing { // which may be inside another pass, and would wait for that one's memory
