@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/operon-dev/operon/engine"
 )
 
@@ -235,6 +238,20 @@ func TestWaveWaitsForPodsThatComeUnderANewName(t *testing.T) {
 	f.advance(engine.DefaultRolloutDeadline + time.Minute)
 	f.wantState(engine.StateRolledBack)
 	f.wantAll("Deployment", "a0", "a1", "a2")
+}
+
+func TestWaveIsTakenBackWhileANewerRevisionCannotBeRehearsed(t *testing.T) {
+	f := startFleet(t, firstVersion.text(), 3)
+	const quick = "rollout: {deadline: 20s}"
+	f.load(quick + badVersion.text())
+	f.refuse("list nodes", apierrors.NewNotFound(schema.GroupResource{Resource: "nodes"}, ""))
+	f.load(quick + nextVersion.text() + "\n  - {name: census, require: \"${nodes.list().size() > 0}\", message: no nodes}")
+	f.wantTagged(badTag, 1)
+	f.advance(30 * time.Second)
+	f.wantTagged("first", 3)
+	if message := f.wantState(engine.StateRolledBack).Message; !strings.Contains(message, "the rehearsal has to wait") {
+		t.Errorf("the message is %q, want that of the newer revision", message)
+	}
 }
 
 // dataSteps give each App two children that hold data, and one that does not.

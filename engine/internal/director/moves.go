@@ -2,6 +2,7 @@ package director
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -39,13 +40,18 @@ func (r *review) move(state *store.State, runsRules bool) error {
 		state.Rollout = rollout.Committed(offered)
 	case rollout.Rehearse:
 		err = r.rehearse(state, b.revisions[offered], facts.Approved)
+		if err != nil && state.Rollout.Phase == rollout.RollingOut && r.interruptible.Err() == nil {
+			// The revision that is about to be superseded reaches no more parents, but can still be taken back.
+			_, waveErr := r.awaitWave(state)
+			err = errors.Join(err, waveErr)
+		}
 	case rollout.CheckWave:
 		err = r.checkWave(state)
 	case rollout.Rest:
 		state.Rollout.Deadline = time.Time{} // a wave's clock stops while the rules do
 	}
 	if err != nil {
-		// Nothing has changed, and what runs goes on.
+		// What runs goes on.
 		r.wakeBy(r.config.Clock.Now().Add(retryPeriod))
 		if r.interruptible.Err() == nil {
 			state.Status.Message = "the rehearsal has to wait: " + shorten(err)
@@ -139,20 +145,29 @@ func (r *review) patience(next *rules.Bundle) time.Duration {
 	return cmp.Or(next.Rollout.Deadline, r.config.Deadline)
 }
 
-// checkWave goes on to the next wave if this one is healthy, and takes the revision back if it is past its deadline.
+// checkWave goes on to the next wave if this one has stayed healthy.
 func (r *review) checkWave(state *store.State) error {
+	isHealthy, err := r.awaitWave(state)
+	if !isHealthy {
+		return err
+	}
+	return r.soak(state)
+}
+
+// awaitWave reports whether the wave under way is healthy. If it is not by its deadline, it takes the revision back.
+func (r *review) awaitWave(state *store.State) (isHealthy bool, err error) {
 	b := r.bundle
 	record := state.Rollout
 	next, err := r.load(record.Next)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if record.Deadline.IsZero() {
 		state.Rollout.Deadline = r.now.Add(r.patience(next))
 	}
 	awaited := r.config.Controller.Awaited(r.ctx, b.name, record.InWave, record.Excuses.Lookup())
 	if awaited == "" {
-		return r.soak(state, next)
+		return true, nil
 	}
 
 	b.leader.healthySince = time.Time{}
@@ -168,14 +183,14 @@ func (r *review) checkWave(state *store.State) error {
 	}
 	if r.now.Before(deadline) {
 		r.wakeBy(deadline)
-		return nil
+		return false, nil
 	}
 	state.Rollout = record.AfterDeadline(fmt.Sprintf("wave %d was not healthy after %s: %s", record.Wave+1, r.patience(next), awaited))
-	return nil
+	return false, nil
 }
 
 // soak ends a wave that has stayed healthy for long enough.
-func (r *review) soak(state *store.State, next *rules.Bundle) error {
+func (r *review) soak(state *store.State) error {
 	leader := &r.bundle.leader
 	if leader.healthySince.IsZero() {
 		leader.healthySince = r.now
@@ -186,6 +201,10 @@ func (r *review) soak(state *store.State, next *rules.Bundle) error {
 	}
 	record := state.Rollout.AfterHealthyWave()
 	if record.Phase == rollout.RollingOut {
+		next, err := r.load(record.Next)
+		if err != nil {
+			return err
+		}
 		opened, err := r.open(record, next)
 		if err != nil {
 			return err
