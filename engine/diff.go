@@ -57,7 +57,6 @@ func Diff(ctx context.Context, o PreviewOptions, old, next []*rules.Bundle) (Dif
 	if err := t.begin(ctx, old, next); err != nil {
 		return DiffReport{}, err
 	}
-	secrets := secretsOf(slices.Concat(old, next))
 	admissions, err := t.watchAdmissions(ctx, old, next)
 	if err != nil {
 		return DiffReport{}, err
@@ -69,13 +68,13 @@ func Diff(ctx context.Context, o PreviewOptions, old, next []*rules.Bundle) (Dif
 
 	t.options.Progress("running the new rules")
 	t.sandbox.forget(func(name string) bool { return sameRevision(bundleNamed(old, name), bundleNamed(next, name)) })
-	changes, err := t.changesOf(next, secrets)
+	changes, err := t.changesOf(old, next)
 	if err != nil {
 		return DiffReport{}, err
 	}
 	report := DiffReport{Changes: append([]Change{}, changes...), Rollouts: forecasts, Problems: t.sandbox.Problems()}
 	report.IdleOverlays = idleOverlays(t.sandbox.Reports())
-	report.Admissions, report.Requests, err = admissions.compare(ctx, secrets)
+	report.Admissions, report.Requests, err = admissions.compare(ctx, slices.Concat(old, next))
 	return report, t.explained(err)
 }
 

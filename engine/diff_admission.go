@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -198,18 +199,23 @@ func (a admissionAnswer) shown(asked *unstructured.Unstructured, withObject bool
 }
 
 // compare asks again, now that the new rules run.
-func (w *admissionWatch) compare(ctx context.Context, secrets []string) (admissions []Change, requests []RequestChange, err error) {
-	for _, r := range w.asked {
-		answer, err := w.ask(ctx, r)
-		if err != nil {
+func (w *admissionWatch) compare(ctx context.Context, bundles []*rules.Bundle) (admissions []Change, requests []RequestChange, err error) {
+	answers := make([]admissionAnswer, len(w.asked))
+	for i, r := range w.asked {
+		if answers[i], err = w.ask(ctx, r); err != nil {
 			return nil, nil, err
 		}
+	}
+	// Only now has every Secret that a mutation reads been copied.
+	secrets := sync.OnceValue(func() preview.Secrets { return preview.SecretsOf(bundles, w.trial.host.Objects()) })
+	for i, r := range w.asked {
+		answer := answers[i]
 		if answer.object == nil && r.answer.object == nil && answer.refusal == r.answer.refusal && slices.Equal(answer.warnings, r.answer.warnings) {
 			continue
 		}
 		allowed := r.answer.refusal == "" && answer.refusal == ""
 		change := RequestChange{Object: names.Of(r.object), Operation: r.operation, Refused: r.answer.refusal == "" && answer.refusal != ""}
-		change.Diff, err = preview.Unified(change.Object, r.answer.shown(r.object, allowed), answer.shown(r.object, allowed), secrets)
+		change.Diff, err = preview.Unified(change.Object, r.answer.shown(r.object, allowed), answer.shown(r.object, allowed), secrets())
 		if err != nil {
 			return nil, nil, err
 		}
@@ -245,7 +251,7 @@ func compareDocuments(old, next map[string]map[string]any) (changes []Change, er
 		} else if next[name] == nil {
 			change.Action = Deleted
 		}
-		if change.Diff, err = preview.Unified("Admission/"+name, old[name], next[name], nil); err != nil {
+		if change.Diff, err = preview.Unified("Admission/"+name, old[name], next[name], preview.Secrets{}); err != nil {
 			return nil, err
 		}
 		if change.Diff != "" {

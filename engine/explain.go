@@ -84,7 +84,7 @@ func (t *trial) explainCluster(ctx context.Context, e *Explanation, name string)
 	}
 	e.Bundles = slices.DeleteFunc(slices.Clone(e.Bundles), func(b *rules.Bundle) bool { return !concerns(b, selector.Kind) })
 	t.confine(e.Bundles, selector.Namespace)
-	if e.Changes, err = t.changesOf(e.Bundles, secretsOf(e.Bundles)); err != nil {
+	if e.Changes, err = t.changesOf(nil, e.Bundles); err != nil {
 		return err
 	}
 	e.Events, err = t.source.Events(ctx, e.Object)

@@ -141,8 +141,8 @@ func (t *trial) submit(ctx context.Context, bundles []*rules.Bundle) error {
 	})
 }
 
-// changesOf loads bundles, and returns what that changes.
-func (t *trial) changesOf(bundles []*rules.Bundle, secrets []string) ([]Change, error) {
+// changesOf loads bundles in place of the old ones, and returns what that changes.
+func (t *trial) changesOf(old, bundles []*rules.Bundle) ([]Change, error) {
 	before := t.host.Objects()
 	t.copied()
 	if err := t.load(bundles); err != nil {
@@ -158,7 +158,7 @@ func (t *trial) changesOf(bundles []*rules.Bundle, secrets []string) ([]Change, 
 	if err != nil {
 		return nil, err
 	}
-	return preview.Compare(before, after, secrets)
+	return preview.Compare(before, after, preview.SecretsOf(slices.Concat(old, bundles), slices.Concat(before, t.host.Objects())))
 }
 
 // inVersionsOf returns objects, each in the version that it had before. A write stores it in another.
@@ -183,13 +183,6 @@ func (t *trial) copied() []*unstructured.Unstructured {
 		return nil
 	}
 	return t.mirror.Copied()
-}
-
-func secretsOf(bundles []*rules.Bundle) (secrets []string) {
-	for _, b := range bundles {
-		secrets = append(secrets, b.Secrets...)
-	}
-	return secrets
 }
 
 func bundleNamed(bundles []*rules.Bundle, name string) *rules.Bundle {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/operon-dev/operon/engine"
+	"github.com/operon-dev/operon/rules"
 )
 
 const (
@@ -71,6 +72,7 @@ func TestPartOfASecretReachesNoMessage(t *testing.T) {
 		"what split() gave":    "message: m\n    require: ${{'a':true}[" + dsn + ".split(':')[2]]}",
 		"a part encoded again": "message: m\n    require: ${{'a':true}[toBase64(" + config + ".token)]}",
 		"a refused child":      "apply: {apiVersion: v1, kind: Pod, metadata: {name: p, labels: {x: \"-${" + config + ".token}\"}}}",
+		"a condition":          "message: m\n    require: ${true}\nconditions: {Ready: {status: false, message: \"cannot reach ${" + dsn + "}\"}}",
 		"an event":             "event: {type: Warning, reason: Odd, message: \"${" + config + ".token} is odd\"}",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -118,4 +120,27 @@ func TestTextFromAnObjectIsNeverEvaluated(t *testing.T) {
 	f.put("App/a", `{spec: {x: "${1+1}"}, status: {given: {$if: "${false}", "${name}": $$}}}`)
 	f.want("ConfigMap/a", "data.x", `"${1+1}"`)
 	f.want("App/a", "status.copy", `{$if: "${false}", "${name}": $$}`)
+}
+
+func TestDiffShowsNoPartOfASecret(t *testing.T) {
+	const part = "fromJSON(fromBase64(secrets.get('s').value().data.config)).token"
+	config := base64.StdEncoding.EncodeToString([]byte(`{"image": "postgres", "token": "` + password + `"}`))
+	for name, next := range map[string]string{
+		"in a child":    appRule + "\nsteps: [{name: copy, apply: \"${configMap(name, {'token': " + part + ", 'image': self.spec.image})}\"}]",
+		"in a status":   appRule + "\nstatus: {url: \"db://app:${" + part + "}@db\", image: \"${self.spec.image}\"}",
+		"in a mutation": appAdmission + "\nmutate: {spec: {token: \"${" + part + "}\"}}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, engine.SimulationOptions{})
+			options := engine.PreviewOptions{Objects: []engine.Manifest{
+				{Unstructured: f.build("Secret/s", "data: {config: "+config+"}")}, {Unstructured: f.build("App/a", "spec: {image: postgres}")},
+			}}
+			const api = "\n---\n{kind: API, name: App, group: example.com, spec: {image: {type: string}, token: {type: string}}, status: {url: {type: string}, image: {type: string}}}"
+			report, err := engine.Diff(t.Context(), options, []*rules.Bundle{compile(t, "test", api)}, []*rules.Bundle{compile(t, "test", api+next)})
+			f.must(err)
+			if said := fmt.Sprint(report); strings.Contains(said, password) || !containsAll(said, []string{"***", "image: postgres"}) {
+				t.Errorf("want the token masked, and the image that the App names shown, in:\n%s", said)
+			}
+		})
+	}
 }

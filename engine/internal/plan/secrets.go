@@ -57,12 +57,15 @@ func (s *Secrets) ConcealText(text string) {
 
 // Redact takes the secret values, and every part of them, out of a message, and bounds its length.
 func (s *Secrets) Redact(message string) string {
+	// The first cut leaves room for a secret that lies across the second.
+	return shorten(s.withoutSecrets(shorten(message, 4*maxMessage)), maxMessage)
+}
+
+func (s *Secrets) withoutSecrets(message string) string {
 	if s.decoded == nil {
 		s.decoded = redact.New(s.values()...)
 	}
-	// The first cut leaves room for a secret that lies across the second.
-	message = s.decoded.Redact(shorten(message, 4*maxMessage), redact.Public{IsName: s.isName, Texts: s.publicTexts})
-	return shorten(message, maxMessage)
+	return s.decoded.Redact(message, redact.Public{IsName: s.isName, Texts: s.publicTexts})
 }
 
 func shorten(message string, length int) string {

@@ -97,19 +97,26 @@ func (e *Evaluation) withCondition(list []any, c rules.Named, value any) ([]any,
 	default:
 		return nil, at(c.Tree, "a condition is {status, reason, message}, and its status is true, false or Unknown")
 	}
+	i := slices.IndexFunc(list, isOurs)
+	var old map[string]any
+	if i >= 0 {
+		old = list[i].(map[string]any)
+	}
+	message := shortened(object.Text(given, "message"), maxConditionMessage)
+	if message != object.Text(old, "message") { // else it has been looked through
+		message = shortened(e.withoutSecrets(message), maxConditionMessage)
+	}
 	condition := map[string]any{
 		"type":               c.Name,
 		"status":             status,
 		"reason":             cmp.Or(validReason(object.Text(given, "reason")), reason, status),
-		"message":            shortened(object.Text(given, "message"), maxConditionMessage),
+		"message":            message,
 		"lastTransitionTime": e.world.Now().UTC().Format(time.RFC3339),
 	}
 	object.Set(condition, object.At(e.self, "metadata", "generation"), "observedGeneration")
-	i := slices.IndexFunc(list, isOurs)
 	if i < 0 {
 		return append(list, condition), nil
 	}
-	old := list[i].(map[string]any)
 	if old["status"] == status && old["lastTransitionTime"] != nil {
 		condition["lastTransitionTime"] = old["lastTransitionTime"]
 	}

@@ -58,10 +58,9 @@ func (p pair) action() Action {
 	return Changed
 }
 
-// Compare returns the changes, sorted by object. The values of Secrets, and each of secrets, are masked wherever they stand.
-func Compare(before, after []*unstructured.Unstructured, secrets []string) ([]Change, error) {
+// Compare returns the changes, sorted by object. The secrets are masked wherever they stand.
+func Compare(before, after []*unstructured.Unstructured, secrets Secrets) ([]Change, error) {
 	pairs := pairUp(before, after)
-	secrets = slices.Concat(secrets, secretValues(slices.Concat(before, after)))
 	gainers := sets.New[types.UID]() // the owners that get a new workload
 	for _, p := range pairs {
 		if p.action() == Created && runsPods(p.after) {
@@ -99,7 +98,7 @@ func pairUp(before, after []*unstructured.Unstructured) (pairs []pair) {
 	return pairs
 }
 
-func compare(p pair, secrets []string) (Change, error) {
+func compare(p pair, secrets Secrets) (Change, error) {
 	change := Change{Object: names.Of(p.either()), Action: p.action()}
 	before := cleaned(p.before)
 	after := cleaned(p.after)
@@ -139,7 +138,7 @@ func asStored(before, after map[string]any) (map[string]any, map[string]any) {
 }
 
 // Unified returns the difference between two states of an object, either of which may be nil. It masks their secrets, in place.
-func Unified(name string, before, after map[string]any, secrets []string) (string, error) {
+func Unified(name string, before, after map[string]any, secrets Secrets) (string, error) {
 	if isSecret(before) || isSecret(after) {
 		maskData(before, after, "data")
 		maskData(before, after, "stringData")

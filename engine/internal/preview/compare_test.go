@@ -46,7 +46,7 @@ func TestChangesSayWhatRestarts(t *testing.T) {
 		"on delete":       {workload("StatefulSet", "", onDelete, "a"), workload("StatefulSet", "", onDelete, "b"), "changed false"},
 		"later runs":      {workload("CronJob", "", "", "a"), workload("CronJob", "", "", "b"), "changed false"},
 	} {
-		changes, err := Compare(objects(t, c.before), objects(t, c.after), nil)
+		changes, err := Compare(objects(t, c.before), objects(t, c.after), Secrets{})
 		var told []string
 		for _, change := range changes {
 			told = append(told, fmt.Sprint(change.Action, " ", change.Restarts))
@@ -67,7 +67,7 @@ func TestSecretsAreMaskedButTheirChangesShow(t *testing.T) {
 		"deleted":   {fmt.Sprintf(secret, "a: hunter1"), "", "-  a: '***'\n"},
 		"parameter": {fmt.Sprintf(pod, "--token=hunter8"), fmt.Sprintf(pod, "--token=hunter9, hunter9"), "-- '*** (before)'\n+- '*** (after)'\n+- '***'\n"},
 	} {
-		changes, err := Compare(objects(t, c.before), objects(t, c.after), []string{"hunter9"})
+		changes, err := Compare(objects(t, c.before), objects(t, c.after), Secrets{values: []string{"hunter9"}})
 		if err != nil || len(changes) != 1 {
 			t.Fatalf("%s: got %v and error %v", name, changes, err)
 		}
@@ -80,7 +80,8 @@ func TestSecretsAreMaskedButTheirChangesShow(t *testing.T) {
 func TestAValueThatIsCopiedFromASecretIsMasked(t *testing.T) {
 	secret := objects(t, "{apiVersion: v1, kind: Secret, metadata: {name: a}, data: {password: c3dvcmRmaXNo, user: cG9zdGdyZXM=}}")
 	copied := objects(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: postgres}, data: {url: 'db://a:swordfish@b', user: postgres}}")
-	changes, err := Compare(secret, append(copied, secret...), nil)
+	after := append(copied, secret...)
+	changes, err := Compare(secret, after, SecretsOf(nil, after))
 	if err != nil || len(changes) != 1 {
 		t.Fatalf("got %v and error %v", changes, err)
 	}
