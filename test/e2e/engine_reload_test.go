@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -141,4 +142,37 @@ func TestARestartWithABrokenBundleRunsTheLastGoodRevision(t *testing.T) {
 	r.swap(map[string]string{"bundle.yaml": files["bundle.yaml"]})
 	r.await("v1 Secret", "pass", "metadata.finalizers", "<nil>")
 	r.await("v1 ConfigMap", "pass-keys", "data.keys", "a")
+}
+
+func TestAnImportedLibraryIsReloadedAndKeptWithItsRevision(t *testing.T) {
+	t.Parallel()
+	plane := controlplane.Shared(t)
+	library := filepath.Join(t.TempDir(), "common")
+	write := func(separator string) {
+		text := "{kind: Library, defs: {'listed(keys)': \"${keys.join('" + separator + "')}\"}}"
+		if err := errors.Join(os.MkdirAll(library, 0o755), os.WriteFile(filepath.Join(library, "text.yaml"), []byte(text), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(",")
+	// The mount is another of the test's temporary folders, which lie side by side.
+	from := filepath.Join("..", filepath.Base(filepath.Dir(library)), "common")
+	r := newEngineRig(t, plane, map[string]string{
+		"bundle.yaml": "{kind: Bundle, name: echo, imports: [{from: " + from + ", names: [listed]}]}",
+		"echo.yaml":   strings.Replace(echoRule, "self.data.keys().join(',')", "listed(self.data.keys())", 1),
+	})
+	r.apply("{apiVersion: v1, kind: Secret, metadata: {name: pass, labels: {echo: ''}}, stringData: {a: x, b: z}}")
+	r.await("v1 ConfigMap", "pass-keys", "data.keys", "a,b")
+	write("+")
+	r.await("v1 ConfigMap", "pass-keys", "data.keys", "a+b")
+
+	r.Stop(t)
+	if err := os.RemoveAll(library); err != nil {
+		t.Fatal(err)
+	}
+	r.Instance = operon.Start(t, r.options)
+	r.WaitReady(t)
+	r.awaitMetric(1, "operon_bundle_state", `state="Broken"`)
+	r.apply("{apiVersion: v1, kind: Secret, metadata: {name: late, labels: {echo: ''}}, stringData: {c: x, d: z}}")
+	r.await("v1 ConfigMap", "late-keys", "data.keys", "c+d")
 }
