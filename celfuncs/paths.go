@@ -32,6 +32,11 @@ func pathFunctions() []cel.EnvOption {
 	}
 }
 
+// At is at() for an unstructured value and a dotted path. It gives nil where that gives none.
+func At(v any, dotted string) any {
+	return path{keys: strings.SplitN(dotted, ".", maxDepth+1), dotted: true}.find(v)
+}
+
 // A path leads into a value. If it was written as dotted text, its dots may
 // also belong to a key, as those of a label do.
 type path struct {

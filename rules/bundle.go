@@ -33,6 +33,12 @@ type (
 	Frame = template.Frame
 	// Host supplies the variables, sources and functions that trees read.
 	Host = template.Host
+	// Keeper is a Host that keeps the results of memos between evaluations.
+	Keeper = template.Keeper
+	// MemoCall is a memo with its arguments.
+	MemoCall = template.MemoCall
+	// MemoResult is what a MemoCall has given.
+	MemoResult = template.MemoResult
 	// SourceValue is a source as expressions see it.
 	SourceValue = template.Source
 )

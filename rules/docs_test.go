@@ -104,3 +104,10 @@ func TestTreeExamplesGiveWhatThePageSays(t *testing.T) {
 		}
 	}
 }
+
+func TestMemosExampleLoadsAndLints(t *testing.T) {
+	text := "{kind: Bundle, name: zones}\n---\n" + docExamples(t, "memos.md")[0]
+	for _, f := range (rules.Folder{Files: map[string][]byte{"memos.md": []byte(text)}}).Lint(rules.Options{}, nil) {
+		t.Errorf("%s\n\t%s", f.Message, f.Pos.Text())
+	}
+}

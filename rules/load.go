@@ -201,7 +201,7 @@ var (
 func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node, imports []imported) {
 	b := l.bundle
 	scope := l.bundle.scope
-	d := l.section(doc, "a Bundle", documentKeys("name", "params", "imports", "when", "rollout", "sources", "let", "defs", "public")...)
+	d := l.section(doc, "a Bundle", documentKeys("name", "params", "imports", "when", "rollout", "sources", "let", "defs", "memos", "public")...)
 	b.Name = d.Get("name").Text()
 	b.Description = d.Get("description").Text()
 	if !bundleName.MatchString(b.Name) {
@@ -221,7 +221,7 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node, imports []im
 	}
 	parts := []section{d}
 	for _, library := range libraries {
-		parts = append(parts, l.section(library, "a Library", documentKeys("sources", "let", "defs", "public")...))
+		parts = append(parts, l.section(library, "a Library", documentKeys("sources", "let", "defs", "memos", "public")...))
 	}
 	var sources []syntax.Field
 	for _, part := range parts {
@@ -231,7 +231,7 @@ func (l *loader) header(doc *syntax.Node, libraries []*syntax.Node, imports []im
 				scope.Source(f.Key)
 			}
 		}
-		scope.Library(part.Get("let"), part.Get("defs"), part.Get("public"))
+		scope.Library(part.Get("let"), part.Get("defs"), part.Get("memos"), part.Get("public"))
 	}
 	for _, library := range imports {
 		l.checkImportedNames(library)

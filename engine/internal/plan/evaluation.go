@@ -26,6 +26,8 @@ type World interface {
 	KubernetesVersion() (string, error)
 	// RandomText returns some letters and digits.
 	RandomText() string
+	// Recall returns the kept result of a memo, or has it worked out.
+	Recall(rules.MemoCall, MemoWork) (rules.MemoResult, error)
 }
 
 // Lookup asks a source for one object by Name, for those whose Field has a Value, or for a list.
@@ -33,7 +35,9 @@ type Lookup struct {
 	Cluster         object.Cluster
 	Namespace, Name string
 	Field, Value    string
-	Selector        labels.Selector
+	// Separator, if set, makes each part of the field's text a value.
+	Separator string
+	Selector  labels.Selector
 }
 
 // Wait is the error of something that is not there yet. It fails nothing.

@@ -48,11 +48,7 @@ func (s *source) Call(method string, celArgs []ref.Val) ref.Val {
 	case "get":
 		return celValue(s.get(args))
 	case "where":
-		field, _ := args[0].(string)
-		if field == "" {
-			return types.NewErr("where() takes a path, such as 'spec.nodeName', and a value")
-		}
-		return celValue(data(s.find(Lookup{Field: field, Value: fmt.Sprint(args[1])})))
+		return celValue(s.where(args))
 	}
 	in, err := s.e.clusterRef(args[0])
 	return celValue(newSource(s.e, s.spec, in), err)
@@ -76,6 +72,19 @@ func (s *source) get(args []any) (ref.Val, error) {
 		return types.OptionalNone, err
 	}
 	return types.OptionalOf(celValue(found[0].Object, nil)), nil
+}
+
+func (s *source) where(args []any) ([]any, error) {
+	l := Lookup{Value: fmt.Sprint(args[1])}
+	if l.Field, _ = args[0].(string); l.Field == "" {
+		return nil, errors.New("where() takes a path, such as 'spec.nodeName', and a value")
+	}
+	if len(args) == 3 {
+		if l.Separator, _ = args[2].(string); l.Separator == "" {
+			return nil, errors.New("the third argument of where() is a separator, such as ','")
+		}
+	}
+	return data(s.find(l))
 }
 
 func (s *source) list(args []ref.Val) ([]any, error) {

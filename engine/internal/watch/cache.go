@@ -44,6 +44,8 @@ type Cache struct {
 	readers  map[string]map[string]subscribers // by index, then value
 	handlers map[*Handler]struct{}
 	overlay  overlay
+	// readEagerly says that an eager reader has been here.
+	readEagerly bool
 }
 
 // Event is a change of one object.

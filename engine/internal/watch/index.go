@@ -2,12 +2,14 @@ package watch
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/operon-dev/operon/celfuncs"
 	"github.com/operon-dev/operon/engine/internal/object"
 )
 
@@ -70,18 +72,38 @@ func Claimed(bundle, parent string) Query { return Query{Index: byClaim, Value: 
 // Controlled asks for the objects whose controller has a UID.
 func Controlled(uid string) Query { return Query{Index: byController, Value: uid} }
 
-// Where asks for the objects whose field at a dotted path has a text.
-func Where(path, text string) Query {
-	return Query{Index: single("field "+path, func(o *object.Object) string { return FieldText(o.Object, path) }), Value: text}
+// Where asks for the objects that have a text among their FieldTexts.
+func Where(path, separator, text string) Query {
+	name := "field " + strconv.Quote(separator) + path
+	return Query{Index: Index{name, func(o *object.Object) []string { return FieldTexts(o.Object, path, separator) }}, Value: text}
 }
 
-// FieldText returns the field at a dotted path as text, which is empty if there is none.
-func FieldText(data map[string]any, path string) string {
-	value := object.At(data, strings.Split(path, ".")...)
-	if value == nil {
-		return ""
+// FieldTexts returns what is at a dotted path as text: each item of a list, and each part
+// between separators, if there is one. A field that has none has the empty text.
+func FieldTexts(data map[string]any, path, separator string) []string {
+	texts := appendTexts(nil, celfuncs.At(data, path), separator)
+	if len(texts) == 0 {
+		return []string{""}
 	}
-	return fmt.Sprint(value)
+	return texts
+}
+
+func appendTexts(texts []string, value any, separator string) []string {
+	items, isList := value.([]any)
+	switch {
+	case isList:
+		for _, item := range items {
+			texts = appendTexts(texts, item, separator)
+		}
+	case value == nil:
+	case separator == "":
+		texts = append(texts, fmt.Sprint(value))
+	default:
+		for part := range strings.SplitSeq(fmt.Sprint(value), separator) {
+			texts = append(texts, strings.TrimSpace(part))
+		}
+	}
+	return texts
 }
 
 // Selected asks for the objects of a namespace, or of all, that fit a selector.

@@ -41,6 +41,7 @@ func (c *Cache) lay(reply *object.Object, match Match) {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.wakeEagerReadersOf(reply) // also if the store has it, since its event may be still to be passed on
 	if reply.Version <= c.storeVersion() {
 		return
 	}
@@ -60,6 +61,7 @@ func (c *Cache) deleted(key string, uid types.UID, at time.Time) {
 	defer c.mu.Unlock()
 	if o := c.current(key); o != nil && o.GetUID() == uid {
 		c.overlay.dying[key] = deletion{of: o, at: at}
+		c.wakeEagerReadersOf(o)
 	}
 }
 
@@ -94,6 +96,9 @@ func (c *Cache) dropOverlay(covered overlay) {
 			delete(c.overlay.written, key)
 		}
 		c.wakeReadersOf(w.reply)
+		if uncovered := c.stored(key); uncovered != nil {
+			c.wakeReadersOf(uncovered)
+		}
 	}
 	for key, d := range covered.dying {
 		if c.overlay.dying[key] == d {

@@ -12,7 +12,8 @@ import (
 // Reader reads on behalf of one object, and is woken when anything that it
 // read in its last round changes. It is for one goroutine at a time.
 type Reader struct {
-	wake func()
+	wake  func()
+	eager bool
 	// The round in which each read, and each held thing, was last used.
 	round uint32
 	reads map[read]uint32
@@ -72,6 +73,9 @@ func (r *Reader) Read(ctx context.Context, c *Cache, q Query) ([]*object.Object,
 	}
 	if recorded && c.Packed && len(found) >= longAnswer {
 		r.unpacked = append(r.unpacked, found)
+	}
+	if r.eager {
+		r.subscribeEagerly(c, found)
 	}
 	return found, err
 }

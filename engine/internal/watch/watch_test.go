@@ -151,7 +151,7 @@ func TestOwnWritesShowUntilTheWatchCatchesUp(t *testing.T) {
 		b.remove("doomed")
 		b.Deleted(b.key.Cluster, configMaps, "default/doomed", doomed.GetUID())
 		b.want(r, c, all, "doomed†", "enters")
-		b.want(r, c, Where("metadata.labels.app", "web"), "doomed†", "enters")
+		b.want(r, c, Where("metadata.labels.app", "", "web"), "doomed†", "enters")
 		b.want(r, c, Named("default", "leaves"))
 
 		b.remove("enters")

@@ -22,6 +22,7 @@ type Binding struct {
 	former   map[formerKey][]*watch.Cache
 	held     []*watch.Cache
 	decided  atomic.Bool
+	memos    *memoTable
 }
 
 type source struct {
@@ -39,13 +40,16 @@ type formerKey struct {
 // Bind starts an empty binding. It needs one Release.
 func (w *World) Bind(bundle *rules.Bundle) *Binding {
 	return &Binding{
-		World: w, Bundle: bundle,
+		World: w, Bundle: bundle, memos: newMemoTable(maxMemoBytes),
 		sources: map[*rules.Source]source{}, children: map[rules.Kind][]*watch.Cache{}, former: map[formerKey][]*watch.Cache{},
 	}
 }
 
 // Release gives the binding's caches back.
-func (b *Binding) Release() { b.World.Pool.Release(b.held...) }
+func (b *Binding) Release() {
+	b.memos.close()
+	b.World.Pool.Release(b.held...)
+}
 
 // AddSource binds a source, given the result of its when.
 func (b *Binding) AddSource(s *rules.Source, on bool, err error) {

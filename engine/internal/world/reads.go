@@ -53,6 +53,7 @@ type Reads struct {
 	now     time.Time
 	wakeAt  time.Time
 	redact  func(string) string
+	within  *memo // the one that these reads are for, if any
 
 	unrecorded, currentOnly bool
 }

@@ -46,11 +46,20 @@ func (r *Reads) source(s *rules.Source, ref object.Cluster) (source, error) {
 // Served reports whether a source is on, and its API exists.
 func (r *Reads) Served(s *rules.Source, in object.Cluster) (bool, error) {
 	bound, err := r.source(s, in)
+	if err != nil || !in.IsHost() {
+		r.noteFleeting()
+	}
 	return len(bound.keys) > 0, err
 }
 
 // Find answers a lookup in a source, sorted by namespace and name.
 func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, err error) {
+	defer func() {
+		// A Secret is read anew so that each evaluation learns to keep it out of its messages.
+		if err != nil || !l.Cluster.IsHost() || !isWatchedWhole(s) || s.Covers("v1", "Secret") {
+			r.noteFleeting()
+		}
+	}()
 	bound, err := r.source(s, l.Cluster)
 	if err == nil && len(bound.keys) == 0 {
 		err = r.notServed(s.Kind)
@@ -82,6 +91,7 @@ func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, er
 		if apierrors.IsForbidden(err) && l.Name != "" && !s.Live {
 			// operon may be allowed to get what it may not watch.
 			r.WakeAt(r.now.Add(pollPeriod))
+			r.noteFleeting()
 			part, err = r.live(key, l)
 		}
 		if err != nil {
@@ -104,7 +114,7 @@ func query(l plan.Lookup) watch.Query {
 	case l.Name != "":
 		return watch.Named(l.Namespace, l.Name)
 	case l.Field != "":
-		return watch.Where(l.Field, l.Value)
+		return watch.Where(l.Field, l.Separator, l.Value)
 	}
 	return watch.Selected(l.Namespace, l.Selector)
 }

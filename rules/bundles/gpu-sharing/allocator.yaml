@@ -23,8 +23,6 @@ steps:
         with:
           $merge: ${it}
           metadata:
-            labels:
-              ${gpuNodeKey}: ${chosen.node}
             annotations:
               tensor-fusion.ai/gpu-ids: ${chosen.gpus.join(',')}
               ${allocatedAtKey}: ${now()}

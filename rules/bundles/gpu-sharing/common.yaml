@@ -23,8 +23,6 @@ defs:
   # The patch that takes off what a copied manifest brings along from an earlier placement.
   unplaced(pod):
     metadata:
-      labels:
-        ${gpuNodeKey}: null
       annotations:
         tensor-fusion.ai/gpu-ids: null
         ${allocatedAtKey}: null

@@ -5,7 +5,7 @@ when: ${params.standalone}
 watch: {apiVersion: tensor-fusion.ai/v1, kind: GPU}
 
 let:
-  holders: ${holdersOn(nodeOfGpu(self)).filter(p, self.metadata.name in gpuIdsOf(p))}
+  holders: ${holdersOf(self)}
   # A space sorts before any character of a name, so the keys are in the order of namespace and workload.
   byWorkload: ${holders.filter(p, workloadLabel(p) != '').groupBy(p, p.metadata.namespace + ' ' + workloadLabel(p))}
   apps:

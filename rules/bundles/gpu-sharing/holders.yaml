@@ -1,7 +1,7 @@
 kind: Library
 description: Which workers hold which GPUs. Only pods decide what is free; no status does.
-public: [gpuGate, allocatedAtKey, gpuNodeKey, gatesOf, finished, gpuIdsOf, isHolder, holdersIn, holdersOn, amountOf, countOf,
-  requested, nodeOfGpu, pinnedTo]
+public: [gpuGate, allocatedAtKey, gatesOf, finished, gpuIdsOf, isHolder, holdersIn, holdersOf, ownHold, amountOf, countOf,
+  requested, pinnedTo, podsFor]
 
 sources:
   clusterPods: {apiVersion: v1, kind: Pod, when: "${params.standalone}"}
@@ -9,8 +9,9 @@ sources:
 let:
   gpuGate: tensor-fusion.ai/gpu
   allocatedAtKey: operon.dev/allocated-at
-  # A label, by which a GPU finds the holders that are not bound to its node.
-  gpuNodeKey: operon.dev/gpu-node
+  # The UID to leave out of sums: that of self, a worker that waits, if it names GPUs all the same.
+  ownHold: "${isHolder(self) ? self.metadata.uid : ''}"
+  pinPath: spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.matchFields.values
 
 defs:
   gatesOf(pod): ${pod.spec.?schedulingGates.orValue([]).map(gate, gate.name)}
@@ -20,9 +21,7 @@ defs:
     ${pod.label('tensor-fusion.ai/component').orValue('') == 'worker'
       && pod.annotation('tensor-fusion.ai/gpu-ids').orValue('') != '' && !finished(pod)}
   holdersIn(space): "${clusterPods.list(space, {'tensor-fusion.ai/component': 'worker'}).filter(p, isHolder(p))}"
-  holdersOn(node): >-
-    ${(clusterPods.list('', {gpuNodeKey: node}) + clusterPods.where('spec.nodeName', node))
-      .filter(p, isHolder(p)).distinctBy(p, p.metadata.uid)}
+  holdersOf(gpu): ${clusterPods.where('metadata.annotations.tensor-fusion.ai/gpu-ids', gpu.metadata.name, ',').filter(p, isHolder(p))}
 
   # For one GPU. What is negative or no quantity counts as 0.
   amountOf(pod, key):
@@ -35,7 +34,10 @@ defs:
     $do: "${isInt(text) ? math.greatest(int(text), 1) : 1}"
   requested(holders, resource): ${sumQuantities(holders.map(p, amountOf(p, resource + '-request')))}
 
-  nodeOfGpu(gpu): ${gpu.label('tensor-fusion.ai/managed-by').orValue('')}
+  # The unfinished pods that are bound or pinned to a node.
+  podsFor(name): >-
+    ${(clusterPods.where(pinPath, name).filter(p, empty(p.spec.?nodeName) && pinnedTo(p) == name) + clusterPods.where('spec.nodeName', name))
+      .filter(p, !finished(p)).distinctBy(p, p.metadata.uid)}
   # The node that a pod's affinity names, as the allocator and the DaemonSet controller write it, or ''.
   pinnedTo(pod): >-
     ${pod.spec.?affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[?0].matchFields.orValue([])

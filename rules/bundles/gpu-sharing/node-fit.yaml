@@ -19,7 +19,16 @@ let:
 
   ownRequests: ${podResources(self).requests}
   ownPorts: ${hostPortsOf(self)}
-  unboundByPin: ${clusterPods.where('spec.nodeName', '').groupBy(p, pinnedTo(p))}
+  ownPin: ${pinnedTo(self)}
+
+memos:
+  # What the pods of a node take, but for the one with a UID.
+  takenOn(name, except):
+    $let:
+      pods: ${podsFor(name).filter(p, p.metadata.uid != except)}
+    pods: ${pods.size()}
+    requests: ${podResources(pods).requests}
+    ports: ${pods.map(p, hostPortsOf(p)).flatten()}
 
 defs:
   tolerates(toleration, taint): >-
@@ -38,20 +47,14 @@ defs:
       address: ${nonEmpty(port.?hostIP).orValue('0.0.0.0')}
   clash(a, b): ${a.number == b.number && a.protocol == b.protocol && (a.address == b.address || '0.0.0.0' in [a.address, b.address])}
 
-  # The unbound are read first, so that a pod which is bound meanwhile is not missed.
-  neighboursOn(name): >-
-    ${(unboundByPin[?name].orValue([]) + clusterPods.where('spec.nodeName', name))
-      .filter(p, !finished(p) && p.metadata.uid != self.metadata.uid).distinctBy(p, p.metadata.uid)}
-
   # What keeps the pod off a node, or ''.
   obstacleOn(node):
     $let:
-      neighbours: ${neighboursOn(node.metadata.name)}
+      taken: "${takenOn(node.metadata.name, ownPin == node.metadata.name ? self.metadata.uid : '')}"
       allocatable: ${node.?status.allocatable.orValue({})}
-      together: ${podResources(neighbours + [self]).requests}
       lacking: >-
         ${ownRequests.keys().filter(r,
-          quantity(ownRequests[r]) > quantity(0) && quantity(together[r]) > quantity(allocatable[?r].orValue(0)))}
+          quantity(ownRequests[r]) > quantity(0) && quantity(ownRequests[r]) + taken.requests[?r].orValue(0) > allocatable[?r].orValue(0))}
     $first:
       - $if: ${node.?spec.unschedulable.orValue(false)}
         $then: is cordoned
@@ -63,10 +66,10 @@ defs:
         $then: does not match the pod's node affinity
       - $if: ${!volumeAffinities.all(affinity, matchNode(affinity, node))}
         $then: cannot reach a volume of the pod
-      - $if: ${neighbours.size() >= quantity(allocatable[?'pods'].orValue(0)).whole()}
+      - $if: ${taken.pods >= quantity(allocatable[?'pods'].orValue(0)).whole()}
         $then: has no room for another pod
       - $if: ${!empty(lacking)}
         $then: has too little ${lacking.join(' and ')}
-      - $if: ${ownPorts.exists(own, neighbours.exists(p, hostPortsOf(p).exists(other, clash(own, other))))}
+      - $if: ${ownPorts.exists(own, taken.ports.exists(other, clash(own, other)))}
         $then: has a host port of the pod in use
       - ""

@@ -19,7 +19,6 @@ watch: {apiVersion: v1, kind: Pod, labels: tensor-fusion.ai/component=worker}
 
 let:
   boundTo: ${self.spec.?nodeName.orValue('')}
-  gpuNode: ${nodeOfGpu(gpus.get(gpuIdsOf(self).first().orValue('')))}
   scheduled: ${self.condition('PodScheduled')}
   # The condition's own time is that of the pod's creation, however long it has waited at the gate.
   allocatedAt: ${attempt(timestamp(self.annotation(allocatedAtKey).value())).orValue(timestamp(self.metadata.creationTimestamp))}
@@ -30,14 +29,6 @@ let:
     ${self.controller().?kind.orValue('') in ['ReplicaSet', 'StatefulSet', 'TensorFusionWorkload', 'TensorFusionConnection']}
 
 steps:
-  - name: index
-    when: ${isHolder(self) && !(gpuNode in ['', boundTo])}
-    patch: ${self}
-    with:
-      metadata:
-        labels:
-          ${gpuNodeKey}: ${gpuNode}
-
   - name: replace
     when: ${stuck && replaceable}
     steps:

@@ -44,6 +44,8 @@ type Meter struct {
 	err error
 
 	share share
+	// beneath is the memory of the evaluations that rest while this one runs apart.
+	beneath int
 }
 
 // NewMeter returns a Meter that has counted nothing.
@@ -97,8 +99,8 @@ func (m *Meter) pastCeiling() error {
 		m.err = fmt.Errorf("%w memory limit of %d MiB; the object, or what the rule makes of it, is too large", ErrLimit, m.limits.Memory>>20)
 	default:
 		var allowed int
-		allowed, m.err = m.share.grow(m.loose + m.kept)
-		m.byteCeiling = min(allowed, m.limits.Memory)
+		allowed, m.err = m.share.grow(m.beneath + m.loose + m.kept)
+		m.byteCeiling = min(allowed-m.beneath, m.limits.Memory)
 	}
 	return m.err
 }

@@ -46,7 +46,7 @@ type Source interface {
 	Call(method string, args []ref.Val) ref.Val
 }
 
-var sourceMethods = map[string][]int{"get": {1, 2}, "list": {0, 1, 2}, "where": {2}, "on": {1}}
+var sourceMethods = map[string][]int{"get": {1, 2}, "list": {0, 1, 2}, "where": {2, 3}, "on": {1}}
 
 // Environment holds the functions that expressions can call. It is safe for concurrent use.
 type Environment struct {

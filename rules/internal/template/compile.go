@@ -70,6 +70,9 @@ func (c *Compiler) compileBinding(b *Binding, usedAt syntax.Pos) bool {
 	b.tree = scope.Compile(b.body)
 	b.tree.optional = !b.given && mayBeAbsent(b.tree.root)
 	b.compiling = false
+	if b.isMemo {
+		c.checkMemo(b)
+	}
 	if b.Role == Let {
 		b.value, _ = scope.try(b.tree)
 	}

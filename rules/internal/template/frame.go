@@ -176,6 +176,9 @@ func (f *Frame) call(b *Binding, args []ref.Val) (any, error) {
 	if b.tree == nil {
 		return nil, errNotConstant
 	}
+	if b.isMemo {
+		return f.callMemo(b, args)
+	}
 	inner := b.inner.Enter(f)
 	for i, arg := range args {
 		inner.slots[i] = arg

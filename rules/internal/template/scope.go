@@ -41,6 +41,7 @@ type Binding struct {
 	arity       int
 	value       any   // of a Constant
 	over        node  // what a loop variable ranges over
+	isMemo      bool  // a Def whose results are kept
 	isParameter bool  // of a def
 	given       bool  // the Let holds the value itself, and is read only where there is one
 	keyed       bool  // the loop variable takes the values of a map too
@@ -120,10 +121,10 @@ func (s *Scope) Defs(n *syntax.Node) {
 	}
 }
 
-// Library declares the lets and defs of a Bundle or a Library. With a list of
+// Library declares the lets, defs and memos of a Bundle or a Library. With a list of
 // public names, only their own file sees the others.
-func (s *Scope) Library(let, defs, public *syntax.Node) {
-	bindings := slices.Concat(s.lets(let), s.defs(defs))
+func (s *Scope) Library(let, defs, memos, public *syntax.Node) {
+	bindings := slices.Concat(s.lets(let), s.defs(defs), s.memos(memos))
 	if public != nil {
 		s.keepInFile(bindings, public)
 	}

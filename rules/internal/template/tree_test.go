@@ -54,7 +54,7 @@ func parse(t testing.TB, text string) *syntax.Node {
 	return docs[0]
 }
 
-// compile compiles a document with the keys let, defs and tree.
+// compile compiles a document with the keys let, defs, memos and tree.
 func compile(doc *syntax.Node) (*Scope, *Tree, error) {
 	var errs syntax.Errors
 	env, err := NewEnvironment(nil)
@@ -66,7 +66,7 @@ func compile(doc *syntax.Node) (*Scope, *Tree, error) {
 	scope.HostFunction("tick", 0)
 	scope.Constant("params", map[string]any{"off": false})
 	scope.Let(doc.Get("let"))
-	scope.Defs(doc.Get("defs"))
+	scope.Library(nil, doc.Get("defs"), doc.Get("memos"), nil)
 	tree := scope.Compile(doc.Get("tree"))
 	scope.Finish()
 	return scope, tree, errs.Err()

@@ -1,0 +1,77 @@
+package celfuncs
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+)
+
+// Frozen returns a copy of v that goroutines can share. It is as from MeteredNative, except that
+// quantities, timestamps and the like keep their types, and that an optional at the top stays one.
+func Frozen(v any, meter Meter) (ref.Val, error) {
+	inner, present := unwrap(v)
+	if !present {
+		return types.OptionalNone, nil
+	}
+	c := copier{keepTypes: true, meter: meter}
+	out, err := c.copy(inner, 0)
+	if err != nil {
+		return nil, cmp.Or(c.stopped, err)
+	}
+	frozen := toVal(out)
+	if _, isOptional := v.(*types.Optional); isOptional {
+		frozen = types.OptionalOf(frozen)
+	}
+	return frozen, meter.Spend(TextCost(c.bytes))
+}
+
+// AppendKey appends to key a spelling of a value from Frozen that no other value has.
+func AppendKey(key []byte, frozen any) ([]byte, error) {
+	var err error
+	switch v := frozen.(type) {
+	case nil, types.Null:
+		return append(key, '~'), nil
+	case string:
+		return append(append(strconv.AppendInt(key, int64(len(v)), 10), ':'), v...), nil
+	case bool, int64, float64:
+		return fmt.Appendf(key, "%T %v;", v, v), nil
+	case []any:
+		key = append(key, '[')
+		for i := 0; i < len(v) && err == nil; i++ {
+			key, err = AppendKey(key, v[i])
+		}
+		return append(key, ']'), err
+	case map[string]any:
+		entries := make([]any, 0, 2*len(v))
+		for _, name := range slices.Sorted(maps.Keys(v)) {
+			entries = append(entries, name, v[name])
+		}
+		return AppendKey(append(key, 'm'), entries)
+	case *types.Optional:
+		if !v.HasValue() {
+			return append(key, '!'), nil
+		}
+		return AppendKey(append(key, '?'), v.GetValue())
+	case quantity:
+		return fmt.Appendf(key, "quantity %s %s;", v, v.q.Format), nil
+	case types.Timestamp:
+		return fmt.Appendf(key, "time %s;", v.Format(time.RFC3339Nano)), nil
+	case ref.Val:
+		if text, ok := textForm(v); ok {
+			return AppendKey(fmt.Appendf(key, "%T ", v), text)
+		}
+		switch plain := v.Value().(type) {
+		case string, bool, int64, float64, []any, map[string]any:
+			if v.Type() != types.TypeType {
+				return AppendKey(key, plain)
+			}
+		}
+	}
+	return nil, fmt.Errorf("%s is not data", typeOf(frozen))
+}
