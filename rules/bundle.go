@@ -5,6 +5,7 @@ package rules
 
 import (
 	"strings"
+	"time"
 
 	"github.com/operon-dev/operon/rules/internal/syntax"
 	"github.com/operon-dev/operon/rules/internal/template"
@@ -148,9 +149,11 @@ func (s *Subject) Enter(f *Frame) *Frame { return s.scope.Enter(f) }
 // Rule says what to do for each object of a kind.
 type Rule struct {
 	Subject
-	Every    *Tree
-	Steps    []*Step
-	Finalize []*Step
+	Every *Tree
+	// MinInterval is the least time between two passes for an object that has not been edited.
+	MinInterval time.Duration
+	Steps       []*Step
+	Finalize    []*Step
 	// Status has one entry for each top-level field, or one without a name for all.
 	Status     []Named
 	Conditions []Named

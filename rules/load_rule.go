@@ -55,7 +55,7 @@ func (s section) globs(key string) []string {
 }
 
 func (l *loader) rule(doc *syntax.Node, scope *template.Scope) {
-	d := l.section(doc, "a Rule", subjectKeys("every", "steps", "status", "conditions", "finalize", "finalizer", "adopt", "announce", "remember", "serial", "priority")...).in(scope)
+	d := l.section(doc, "a Rule", subjectKeys("every", "minInterval", "steps", "status", "conditions", "finalize", "finalizer", "adopt", "announce", "remember", "serial", "priority")...).in(scope)
 	r := &Rule{Announce: d.flag("announce"), Serial: d.flag("serial")}
 	l.reading(func() bool {
 		l.ruleBody(d, r)
@@ -75,12 +75,18 @@ func (l *loader) ruleBody(d section, r *Rule) {
 		d.forbid("needs a watch", "exclude", "status", "conditions", "finalizer", "adopt", "serial")
 	}
 	r.Every = d.duration("every", d.setting("every", d.tree("every")))
+	if d.has("minInterval") {
+		var err error
+		if r.MinInterval, err = time.ParseDuration(d.text("minInterval")); err != nil || r.MinInterval <= 0 {
+			d.errorf("minInterval", "minInterval must be a duration above 0, such as 2s")
+		}
+	}
 
 	variables := []string{"steps"}
 	r.Operations = d.choices("operations", "add", "update", "delete", "tick", "snapshot")
 	if len(r.Operations) > 0 {
 		variables = append(variables, "operation", "oldObject")
-		d.forbid("is not for a rule with operations", "status", "conditions", "finalize", "finalizer", "adopt", "serial")
+		d.forbid("is not for a rule with operations", "status", "conditions", "finalize", "finalizer", "adopt", "serial", "minInterval")
 		checkTimedOperations(d, r.Operations)
 	}
 	if d.has("remember") {

@@ -51,11 +51,12 @@ func (r *runner) taskFor(parent object.Ref) task {
 
 // state is what an object keeps between passes. It belongs to the object's task, unless a field says otherwise.
 type state struct {
-	reader *watch.Reader
-	memory pass.Memory
-	retry  backoff
-	streak *streak
-	stream stream // of a rule with operations
+	reader   *watch.Reader
+	memory   pass.Memory
+	retry    backoff
+	streak   *streak
+	interval *interval
+	stream   stream // of a rule with operations
 
 	// outcome is for anyone to read.
 	outcome atomic.Pointer[outcome]

@@ -141,7 +141,7 @@ func (v *visit) converge() (keep bool) {
 			return false
 		}
 	}
-	if v.isBraked(in) {
+	if v.isBraked(in) || v.isInInterval(in.Self) {
 		return true
 	}
 	v.addNeighbours(&in)
@@ -157,6 +157,7 @@ func (v *visit) converge() (keep bool) {
 		v.wakeAt = earliest(v.wakeAt, v.now.Add(every))
 	}
 	v.brake(in, report, seen)
+	v.beginInterval(report.Self)
 	return true
 }
 

@@ -16,6 +16,8 @@ description: Sums up a pool's nodes, and takes them along when it goes.
 when: ${params.standalone}
 watch: {apiVersion: tensor-fusion.ai/v1, kind: GPUPool}
 finalizer: tensor-fusion.ai/finalizer
+# Every placement changes the sums.
+minInterval: 2s
 
 let:
   members: "${gpuNodes.list({'tensor-fusion.ai/managed-by': self.metadata.name})}"

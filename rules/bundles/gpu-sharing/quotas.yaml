@@ -8,17 +8,29 @@ let:
     - {side: requests, resource: vram, single: maxRequests, annotation: vram-request}
     - {side: limits, resource: tflops, single: maxLimits, annotation: tflops-limit}
     - {side: limits, resource: vram, single: maxLimits, annotation: vram-limit}
+  shareKeys: ${(measures.map(m, m.annotation) + ['gpu-count']).map(key, 'tensor-fusion.ai/' + key)}
 
   # Here self is a worker that waits.
-  withSelf: ${holdersIn(self.metadata.namespace).filter(p, p.metadata.uid != self.metadata.uid) + [self]}
+  usedByOthers: ${usedIn(self.metadata.namespace, ownHold)}
   quotaBreaches:
     - $for:
         quota: ${quotas.list(self.metadata.namespace)}
         bound: ${boundsOnSelf(quota)}
       $do: GPUResourceQuota "${quota.metadata.name}" allows no more than ${bound.most} in spec.${bound.field}
 
+memos:
+  # What the holders of a namespace use, but for the one with a UID. Those that ask for the same are read once.
+  usedIn(space, except):
+    $let:
+      holders: ${holdersIn(space).filter(p, p.metadata.uid != except)}
+      alike: ${holders.groupBy(p, toJSON(shareKeys.map(key, p.annotation(key).orValue('')))).values()}
+    workers: ${holders.size()}
+    amounts:
+      $for: {measure: "${measures}"}
+      ${measure.annotation}: ${sumQuantities(alike.map(pods, charged(pods[0], measure) * pods.size()))}
+
 defs:
-  charged(pods, measure): ${sumQuantities(pods.map(p, amountOf(p, measure.annotation) * countOf(p)))}
+  charged(pod, measure): ${amountOf(pod, measure.annotation) * countOf(pod)}
   singleBound(quota, measure): ${quantity(quota.?spec.single[?measure.single][?measure.resource].orValue(0))}
   totalBound(quota, measure): ${quantity(quota.?spec.total[?measure.side][?measure.resource].orValue(0))}
   maxWorkers(quota): ${quota.?spec.total.maxWorkers.orValue(32768)}
@@ -36,10 +48,10 @@ defs:
       most: ${string(most)}
     - $for: {measure: "${measures}"}
       $let: {most: "${totalBound(quota, measure)}"}
-      $if: ${most > quantity(0) && charged(withSelf, measure) > most}
+      $if: ${most > quantity(0) && usedByOthers.amounts[measure.annotation] + charged(self, measure) > most}
       field: total.${measure.side}.${measure.resource}
       most: ${string(most)}
-    - $if: ${withSelf.size() > maxWorkers(quota)}
+    - $if: ${usedByOthers.workers >= maxWorkers(quota)}
       field: total.maxWorkers
       most: ${string(maxWorkers(quota))}
 ---
@@ -48,20 +60,21 @@ name: quota
 description: Sums up what the holders of a namespace use.
 when: ${params.standalone}
 watch: {apiVersion: tensor-fusion.ai/v1, kind: GPUResourceQuota}
+minInterval: 2s
 
 let:
-  holders: ${holdersIn(self.metadata.namespace)}
+  used: ${usedIn(self.metadata.namespace, '')}
   available:
     $merge:
       $for: {measure: "${measures}"}
       $let: {most: "${totalBound(self, measure)}"}
-      ${measure.side}.${measure.resource}: "${most > quantity(0) ? percentLeft(charged(holders, measure), most) : '100'}"
-    workers: "${maxWorkers(self) > 0 ? percentLeft(quantity(holders.size()), quantity(maxWorkers(self))) : '0.00'}"
+      ${measure.side}.${measure.resource}: "${most > quantity(0) ? percentLeft(used.amounts[measure.annotation], most) : '100'}"
+    workers: "${maxWorkers(self) > 0 ? percentLeft(quantity(used.workers), quantity(maxWorkers(self))) : '0.00'}"
   threshold: ${self.?spec.total.alertThresholdPercent.orValue(95)}
   scarce: ${available.keys().filter(key, double(available[key]) < double(100 - threshold))}
 
 defs:
-  percentLeft(used, most): ${'%.2f'.format([math.greatest(0.0, 100.0 * (most - used).asApproximateFloat() / most.asApproximateFloat())])}
+  percentLeft(taken, most): ${'%.2f'.format([math.greatest(0.0, 100.0 * (most - taken).asApproximateFloat() / most.asApproximateFloat())])}
 
 status:
   used:
@@ -69,8 +82,8 @@ status:
       $for: {side: [requests, limits]}
       ${side}:
         $for: {measure: "${measures.filter(m, m.side == side)}"}
-        ${measure.resource}: ${charged(holders, measure)}
-    workers: ${holders.size()}
+        ${measure.resource}: ${used.amounts[measure.annotation]}
+    workers: ${used.workers}
   availablePercent: ${available}
 
 conditions:

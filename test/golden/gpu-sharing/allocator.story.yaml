@@ -173,6 +173,20 @@ stories:
           Pod/app: *onB0
           GPU/a-*: {status: {available: {tflops: "100", vram: "0"}}}
 
+  - name: a waiting worker is not in its own way, and a node of a long name is in nobody's
+    given:
+      - {apiVersion: v1, kind: Node, metadata: {name: a-node-whose-name-is-longer-than-the-sixty-three-characters-of-a-label.example.com}}
+      - apiVersion: v1
+        kind: Pod
+        metadata:
+          name: copied
+          labels: {tensor-fusion.ai/component: worker}
+          annotations: {<<: *whole, tensor-fusion.ai/gpupool: general, tensor-fusion.ai/gpu-ids: "a-0, a-1"}
+        spec: {schedulingGates: [{name: tensor-fusion.ai/gpu}], containers: [{name: main, image: app}]}
+    steps:
+      - apply: local.yaml
+        expect: {Pod/copied: *onA0, Pod/app: *onA1}
+
   - name: quotas hold pods back, and say what is used
     given:
       - apiVersion: tensor-fusion.ai/v1
@@ -186,6 +200,7 @@ stories:
         expect: {Pod/greedy: *waits, GPUResourceQuota/team: {status: {conditions: [{status: "True", reason: CapacitySufficient}]}}}
         events: [{message: {$contains: [single.maxLimits.tflops, single.maxGPUCount]}}]
       - apply: {$file: local.yaml, $repeat: 3, metadata: {name: p$(i)}}
+      - advance: 2s
         expect:
           Pod/p1: *onA0
           Pod/p2: *waits

@@ -12,9 +12,11 @@ stories:
   - name: a pool sums up its nodes, and takes them along
     given: [../../../examples/samples/gpu-sharing/1-pool.yaml, ../../../examples/samples/gpu-sharing/2-node.yaml]
     steps:
-      - expect: {GPUPool/general: {status: {phase: Updating, totalNodes: 1, notReadyNodes: 1, componentStatus: {}}}}
+      - advance: 2s
+        expect: {GPUPool/general: {status: {phase: Updating, totalNodes: 1, notReadyNodes: 1, componentStatus: {}}}}
       - apply: discovered.yaml
       - patch: {Pod/tensor-fusion-sys/hypervisor-gpu-1: {status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}}
+      - advance: 2s
         expect:
           GPUPool/general:
             status: {phase: Running, readyNodes: 1, totalGPUs: 2, totalVRAM: 32Gi, availableVRAM: 32Gi, virtualTFlops: "360", runningAppsCnt: 0}
