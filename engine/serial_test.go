@@ -1,12 +1,14 @@
 package engine_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -54,6 +56,39 @@ func TestSerialPassSeesAWriteWhoseReplyWasLost(t *testing.T) {
 	f.put("App/b", "{}")
 	f.want("ConfigMap/a", "data.number", "'0'")
 	f.want("ConfigMap/b", "data.number", "'1'")
+}
+
+func TestSerialPassWaitsForAWriteThatMayStillBeStored(t *testing.T) {
+	timeout := apierrors.NewTimeoutError("the request has not ended in time", 0)
+	t.Run("it is sent again", func(t *testing.T) {
+		f := start(t, ticketRule)
+		mend := f.refuse("patch configmaps/a", timeout)
+		f.put("App/a", "{}")
+		f.put("App/b", "{}")
+		f.wantAll("ConfigMap")
+		mend()
+		f.put("App/urgent", "{spec: {priority: 1}}")
+		f.want("ConfigMap/a", "data.number", "'0'")
+		f.want("ConfigMap/urgent", "data.number", "'1'")
+	})
+	t.Run("until the server has given it up", func(t *testing.T) {
+		f := start(t, ticketRule)
+		f.refuse("patch configmaps/a", timeout)
+		f.put("App/a", "{}")
+		f.remove("App/a")
+		f.put("App/b", "{}")
+		f.advance(59 * time.Second)
+		f.wantAll("ConfigMap")
+		f.advance(time.Minute)
+		f.wantAll("ConfigMap", "b")
+	})
+	t.Run("but not for one that a webhook has stopped", func(t *testing.T) {
+		f := start(t, ticketRule)
+		f.refuse("patch configmaps/a", apierrors.NewInternalError(errors.New(`failed calling webhook "x": context deadline exceeded`)))
+		f.put("App/a", "{}")
+		f.put("App/b", "{}")
+		f.wantAll("ConfigMap", "b")
+	})
 }
 
 const chaosGPUs = 4

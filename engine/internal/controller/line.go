@@ -3,7 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -11,10 +10,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/operon-dev/operon/engine/internal/cluster"
-	"github.com/operon-dev/operon/engine/internal/decide"
+	"github.com/operon-dev/operon/engine/internal/gate"
 	"github.com/operon-dev/operon/engine/internal/object"
-	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/queue"
 	"github.com/operon-dev/operon/engine/internal/watch"
@@ -34,17 +31,19 @@ type line struct {
 	arrived map[task]struct{}
 
 	// The rest belongs to the task.
-	waiting map[task]place
+	waiting map[task]struct{}
+	// due are those of them that have a turn left in this round, and spent the others, each in order.
+	due, spent []place
 	// turns counts the passes of this round.
 	turns map[task]int
 	// caughtUp says that the caches have shown all that an earlier process wrote.
 	caughtUp bool
-	// inDoubt are the objects whose writes have failed, and may have been stored all the same.
-	inDoubt []cluster.Target
+	doubts   []doubt
 }
 
 // place is where an object stands in line.
 type place struct {
+	task     task
 	priority int
 	created  time.Time
 	key      string
@@ -55,7 +54,7 @@ func (p place) compare(other place) int {
 }
 
 func newLine(b *bundle) *line {
-	return &line{bundle: b, arrived: map[task]struct{}{}, waiting: map[task]place{}, turns: map[task]int{}}
+	return &line{bundle: b, arrived: map[task]struct{}{}, waiting: map[task]struct{}{}, turns: map[task]int{}}
 }
 
 // join has an object wait for its turn.
@@ -92,15 +91,23 @@ func (l *line) placeArrivals(ctx context.Context) {
 	clear(l.arrived)
 	l.mu.Unlock()
 	for _, t := range arrived {
-		if _, waits := l.waiting[t]; !waits {
-			l.waiting[t] = l.placeOf(ctx, t)
+		if _, waits := l.waiting[t]; waits {
+			continue
 		}
+		l.waiting[t] = struct{}{}
+		row := &l.due
+		if l.turns[t] >= turnsPerRound {
+			row = &l.spent
+		}
+		at := l.placeOf(ctx, t)
+		i, _ := slices.BinarySearchFunc(*row, at, place.compare)
+		*row = slices.Insert(*row, i, at)
 	}
 }
 
 // placeOf returns a place with no priority for an object that cannot be read. Its visit finds out why.
 func (l *line) placeOf(ctx context.Context, t task) place {
-	at := place{key: object.ParentKey(t.parent())}
+	at := place{task: t, key: object.ParentKey(t.parent())}
 	active := l.bundle.active.Load()
 	if active == nil {
 		return at
@@ -133,15 +140,29 @@ func (l *line) placeOf(ctx context.Context, t task) place {
 
 // next takes the first object out of the line that has a turn left in this round, or else begins a round. Some object must wait.
 func (l *line) next() task {
-	due := slices.DeleteFunc(slices.Collect(maps.Keys(l.waiting)), func(t task) bool { return l.turns[t] >= turnsPerRound })
-	if len(due) == 0 {
+	if len(l.due) == 0 {
 		clear(l.turns)
-		return l.next()
+		l.due, l.spent = l.spent, nil
 	}
-	first := slices.MinFunc(due, func(a, b task) int { return l.waiting[a].compare(l.waiting[b]) })
+	first := l.due[0].task
+	l.due = l.due[1:]
 	delete(l.waiting, first)
 	l.turns[first]++
 	return first
+}
+
+// notice is an Event of a pass in line. It is a task, so that the line need not wait for it to be written.
+type notice struct {
+	of    task
+	event gate.Event
+}
+
+// Share implements queue.Task.
+func (n notice) Share() queue.Share { return n.of.Share() }
+
+// Run implements queue.Task.
+func (n notice) Run(ctx context.Context, _ *queue.Worker) {
+	n.of.runner.bundle.controller.recorder.Record(ctx, n.event)
 }
 
 func (l *line) takeTurn(v *visit) (keep bool) {
@@ -164,11 +185,11 @@ func (l *line) catchUp(v *visit) error {
 		}
 		l.caughtUp = true
 	}
-	for len(l.inDoubt) > 0 {
-		if err := reads.CatchUpOn(l.inDoubt[0]); err != nil {
+	for len(l.doubts) > 0 {
+		if err := l.doubts[0].resolve(reads); err != nil {
 			return err
 		}
-		l.inDoubt = l.inDoubt[1:]
+		l.doubts = l.doubts[1:]
 	}
 	return nil
 }
@@ -183,19 +204,4 @@ func writtenInLine(b *rules.Bundle) (kinds []rules.Kind) {
 		}
 	}
 	return kinds
-}
-
-// doubtingGate is the gate of a pass in line. It tells the line of the writes in this cluster that fail.
-type doubtingGate struct {
-	pass.Gate
-	line *line
-}
-
-func (g doubtingGate) Submit(intent decide.Intent) (decide.Result, error) {
-	result, err := g.Gate.Submit(intent)
-	_, isHeld := errors.AsType[*decide.Hold](err)
-	if err != nil && !isHeld && intent.Target.In == g.line.bundle.config.World.Host {
-		g.line.inDoubt = append(g.line.inDoubt, intent.Target)
-	}
-	return result, err
 }

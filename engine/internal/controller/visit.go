@@ -225,7 +225,7 @@ func (v *visit) run(in pass.Input, kind func(pass.Input) *pass.Report) *pass.Rep
 	began := time.Now()
 	in.Gate = v.openGate(in)
 	if r.key.serial {
-		in.Gate = doubtingGate{Gate: in.Gate, line: r.bundle.line}
+		in.Gate = doubtingGate{Gate: in.Gate, runner: r}
 	}
 	report := kind(in)
 	if v.ctx.Err() != nil {
@@ -256,11 +256,18 @@ func (v *visit) tell(in pass.Input, e plan.Event) {
 	if e.Warning {
 		v.runner.log.Warn(e.Message, zap.Stringer("object", in.Target.Ref), zap.String("reason", e.Reason))
 	}
-	if in.Self != nil {
-		b.controller.recorder.Record(v.ctx, gate.Event{About: in.Target.Ref, UID: in.Self.GetUID(), Warning: e.Warning, Reason: e.Reason, Message: e.Message})
-	} else if e.Warning || v.rule.Spec.Watch == nil {
-		b.controller.Tell(v.ctx, b.name, e)
+	if in.Self == nil {
+		if e.Warning || v.rule.Spec.Watch == nil {
+			b.controller.Tell(v.ctx, b.name, e)
+		}
+		return
 	}
+	event := gate.Event{About: in.Target.Ref, UID: in.Self.GetUID(), Warning: e.Warning, Reason: e.Reason, Message: e.Message}
+	if v.runner.key.serial {
+		v.runner.queue.Add(notice{of: v.task, event: event})
+		return
+	}
+	b.controller.recorder.Record(v.ctx, event)
 }
 
 // finalize runs the finalize steps of a rule without watch, on a clean stop.

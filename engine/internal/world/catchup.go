@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
+	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -27,11 +28,11 @@ func (r *Reads) CatchUp(kinds []rules.Kind) error {
 	return nil
 }
 
-// CatchUpOn does the same for one object, in every cache.
-func (r *Reads) CatchUpOn(t cluster.Target) error {
+// CatchUpOn does the same for one object, in every cache. It returns the object, or nil.
+func (r *Reads) CatchUpOn(t cluster.Target) (*object.Object, error) {
 	found, err := r.Fetch(t)
 	if found != nil {
 		r.world.Pool.Wrote(t.In, t.Resource, found)
 	}
-	return err
+	return found, err
 }
