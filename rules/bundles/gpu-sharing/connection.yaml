@@ -37,7 +37,7 @@ let:
 steps:
   - name: explain
     when: ${ownsWorker && !canMakeWorkers(workload)}
-    event: {type: Warning, reason: WaitingForPool, message: "${whyNoWorkers(workload)}"}
+    event: ${whyNoWorkers(workload)}
 
   - name: dedicated
     when: ${ownsWorker && canMakeWorkers(workload)}

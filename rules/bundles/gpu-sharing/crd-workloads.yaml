@@ -40,12 +40,14 @@ spec:
                   properties:
                     requests: &resource
                       type: object
-                      required: [tflops, vram]
+                      required: [vram]
+                      anyOf: [{required: [tflops]}, {required: [compute]}]
                       properties:
                         tflops: &quantity
                           x-kubernetes-int-or-string: true
                           pattern: '^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                         vram: *quantity
+                        compute: *quantity
                     limits: *resource
             status:
               type: object

@@ -1,6 +1,6 @@
 kind: Library
-description: What a pod or a profile that was written for TensorFusion 2.x asks for, and the data plane of v1.43.5 cannot give.
-public: [refusalsOf2x]
+description: What a pod, a profile or a workload that was written for TensorFusion 2.x asks for, and the data plane of v1.43.5 cannot give.
+public: [refusalsOf2x, workloadRefusalsOf2x]
 
 let:
   wishes:
@@ -24,8 +24,7 @@ let:
       $given:
         given: ${setting(wish.annotation, wish.field)}
       $if: ${!has(wish.only) || given.value != wish.only}
-      $then: >-
-        ${given.place} is for TensorFusion 2.x; remove it${has(wish.only) ? ', or set it to "' + wish.only + '"' : ''}
+      $then: ${refusalOf(wish, given.place)}
     - $for: {side: [request, limit]}
       $given:
         percent: ${setting('compute-percent-' + side, 'resources.' + side + 's.compute')}
@@ -40,15 +39,29 @@ let:
         and tensor-fusion.ai/vram-request, or for all of it with tensor-fusion.ai/dedicated-gpu
 
 defs:
+  refusalOf(wish, place): >-
+    ${place} is for TensorFusion 2.x; remove it${has(wish.only) ? ', or set it to "' + wish.only + '"' : ''}
+  fieldText(object, field): "${nonEmpty(object.at('spec.' + field)).optMap(found, type(found) == string ? found : toJSON(found))}"
+
+  workloadRefusalsOf2x(workload):
+    - $for: {wish: "${wishes}"}
+      $given: {text: "${fieldText(workload, wish.field)}"}
+      $if: ${!has(wish.only) || text != wish.only}
+      $then: ${refusalOf(wish, 'spec.' + wish.field)}
+    - $for: {side: [requests, limits]}
+      $let: {share: "${workload.?spec.resources[?side].orValue({})}"}
+      $if: ${!isZero(share.?compute.orValue(0)) && isZero(share.?tflops.orValue(0))}
+      $then: spec.resources.${side}.compute is for TensorFusion 2.x; give the share in spec.resources.${side}.tflops
+
   # The pod's annotation, or else its profile's field.
   setting(key, field):
     $first:
       - $given: {text: "${asked(key)}"}
         place: annotation tensor-fusion.ai/${key}
         value: ${text}
-      - $given: {found: "${profile.optFlatMap(p, nonEmpty(p.at('spec.' + field)))}"}
+      - $given: {found: "${profile.optFlatMap(p, fieldText(p, field))}"}
         place: spec.${field} of WorkloadProfile "${asked('workload-profile').value()}" (tensor-fusion.ai/${key})
-        value: "${type(found) == string ? found : toJSON(found)}"
+        value: ${found}
 
   isZero(text): ${isQuantity(text) && quantity(text) == quantity(0)}
   wholeGpusOf(container): ${container.?resources.limits[?'nvidia.com/gpu'].or(container.?resources.requests[?'nvidia.com/gpu'])}

@@ -12,11 +12,20 @@ defs:
   workersOf(workload): ${podsOf(workload).filter(p, !p.deleting())}
 
   workerSection(workload): ${poolOf(workload).?spec.componentConfig.worker.orValue({})}
-  canMakeWorkers(workload): ${!empty(templateContainers(workerSection(workload)))}
+  canMakeWorkers(workload): ${!empty(templateContainers(workerSection(workload))) && empty(workloadRefusalsOf2x(workload))}
+  # An Event.
   whyNoWorkers(workload):
-    $if: ${poolOf(workload).hasValue()}
-    $then: GPUPool "${workload.spec.poolName}" needs a container in spec.componentConfig.worker.podTemplate
-    $else: GPUPool "${workload.?spec.poolName.orValue('')}" does not exist
+    $first:
+      - $given: {refused: "${nonEmpty(workloadRefusalsOf2x(workload))}"}
+        type: Warning
+        reason: NotSupported
+        message: 'TensorFusionWorkload "${workload.metadata.name}" gets no workers: ${refused.join("; ")}'
+      - type: Warning
+        reason: WaitingForPool
+        message:
+          $if: ${poolOf(workload).hasValue()}
+          $then: GPUPool "${workload.spec.poolName}" needs a container in spec.componentConfig.worker.podTemplate
+          $else: GPUPool "${workload.?spec.poolName.orValue('')}" does not exist
 
   # Without the number of replicas, so that scaling spares the workers that stay.
   workerHash(workload): ${hash([workerSection(workload), workload.spec.omit(['replicas']), isFixed(workload)])}

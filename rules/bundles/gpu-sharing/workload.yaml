@@ -40,8 +40,8 @@ let:
 
 steps:
   - name: explain
-    when: ${isFixed(self) && !canMakeWorkers(self)}
-    event: {type: Warning, reason: WaitingForPool, message: "${whyNoWorkers(self)}"}
+    when: ${(isFixed(self) && !canMakeWorkers(self)) || !empty(workloadRefusalsOf2x(self))}
+    event: ${whyNoWorkers(self)}
 
   - name: scale
     when: ${isFixed(self) && canMakeWorkers(self)}

@@ -9,6 +9,14 @@ x-foreign: &foreign
   spec: {containers: [{name: worker, image: worker}]}
 x-labels: &worker {tensor-fusion.ai/component: worker, tensor-fusion.ai/workload: farm}
 stories:
+  - name: a workload that was written for 2.x gets no workers, and is told why
+    steps:
+      - apply: {$file: workload.yaml, spec: {replicas: 1, isolation: hard, resources: {requests: {tflops: null, compute: 50}}}}
+        events: [{type: Warning, reason: NotSupported, message: {$contains: [spec.resources.requests.compute, spec.isolation]}}]
+        expect: {Pod: null}
+      - patch: {TensorFusionWorkload/farm: {spec: {isolation: soft, resources: {requests: {tflops: 10}}}}}
+        expect: {Pod/farm-tf-worker-0: {metadata: {annotations: {tensor-fusion.ai/tflops-request: "10"}}}}
+
   - name: a fixed workload runs once all its workers are ready
     steps:
       - apply: {$file: workload.yaml, spec: {replicas: 2}}
