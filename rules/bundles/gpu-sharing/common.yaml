@@ -11,7 +11,8 @@ let:
   # The patch that sends a pod to whatever hands out GPUs.
   toAllocator:
     $if: ${params.standalone}
-    $then: {spec: {schedulingGates: [{name: "${gpuGate}"}]}}
+    # With the finalizer there from the start, no write of it races with the allocator's.
+    $then: {metadata: {finalizers: ["${finalizer}"]}, spec: {schedulingGates: [{name: "${gpuGate}"}]}}
     $else: {spec: {schedulerName: "${scheduler}"}}
   featureSwitches:
     gpu-limiter: {name: DISABLE_GPU_LIMITER, value: "true"}
