@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -33,7 +32,7 @@ spec:
   containers: [{name: main, image: app}]
 `
 
-// standalone is the bundle beside a real scheduler, with two nodes of one GPU each.
+// standalone is the bundle, with the rights that its manifests give it, beside a real scheduler, with two nodes of one GPU each.
 type standalone struct {
 	plane     *controlplane.Plane
 	client    kubernetes.Interface
@@ -44,14 +43,9 @@ type standalone struct {
 
 func TestGPUSharingStandsAlone(t *testing.T) {
 	t.Parallel()
-	bundle := filepath.Join(controlplane.Root(t), "rules", "bundles", "gpu-sharing")
-	crds, err := filepath.Glob(filepath.Join(bundle, "crd-*.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
 	plane := controlplane.Start(t)
 	plane.StartScheduler(t)
-	plane.InstallCRDs(t, crds...)
+	in := installOperon(t, plane, controlplane.SystemNamespace, "operon", "--rules", "builtin:gpu-sharing", "--set", "gpu-sharing.standalone=true")
 	plane.Apply(t, gpuSharingPool)
 	config := rest.CopyConfig(plane.Config)
 	config.QPS = -1
@@ -59,14 +53,13 @@ func TestGPUSharingStandsAlone(t *testing.T) {
 	plane.ApplyIn(t, s.namespace, "{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}")
 	s.addNode(t, "a")
 	s.addNode(t, "b")
-	s.instance = operon.Run(t, operon.Options{
-		Kubeconfig: plane.User(t, "gpu-sharing", controlplane.Masters).Kubeconfig,
-		Rules:      []string{bundle},
-		Flags:      []string{"--set=gpu-sharing.standalone=true", "--serve-addr=" + s.serveAddr},
-	})
+	s.instance = in.startPod(t, "--serve-addr="+s.serveAddr)
 
 	s.clientLearnsItsWorker(t)
 	s.noGPUIsGivenTwice(t)
+	s.quotasAndClustersAreKept(t)
+	awaitNoFailure(t, in, s.instance)
+	in.checkNothingRefused(t)
 }
 
 func (s standalone) patch(t *testing.T, apiVersion, kind, namespace, name, patch string, subresource ...string) {
@@ -197,4 +190,19 @@ func (s standalone) noGPUIsGivenTwice(t *testing.T) {
 	s.boundWorkers(t, 4)
 	time.Sleep(time.Second)
 	s.boundWorkers(t, 4)
+}
+
+func (s standalone) quotasAndClustersAreKept(t *testing.T) {
+	s.plane.ApplyIn(t, s.namespace, `
+{apiVersion: tensor-fusion.ai/v1, kind: GPUResourceQuota, metadata: {name: team}, spec: {total: {maxWorkers: 4}}}
+---
+{apiVersion: tensor-fusion.ai/v1, kind: TensorFusionCluster, metadata: {name: lab}, spec: {gpuPools: [{name: main, specTemplate: {}}]}}`)
+	sighting{"tensor-fusion.ai/v1", "GPUResourceQuota", s.namespace, `"workers":4`}.await(t, s.plane)
+	sighting{"tensor-fusion.ai/v1", "GPU", "", `"vram":"4Gi"`}.awaitCount(t, s.plane, 2)
+	cluster := sighting{"tensor-fusion.ai/v1", "TensorFusionCluster", "", `"readyGPUPools":["lab-main"]`}
+	cluster.await(t, s.plane)
+	if err := s.plane.Resource(t, cluster.apiVersion, cluster.kind, "").Delete(t.Context(), "lab", metav1.DeleteOptions{}); err != nil {
+		t.Fatal(err)
+	}
+	sighting{cluster.apiVersion, cluster.kind, "", ""}.awaitCount(t, s.plane, 0)
 }

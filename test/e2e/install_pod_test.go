@@ -139,7 +139,7 @@ func (in *installation) project(ctx context.Context, source corev1.VolumeProject
 }
 
 // startPod runs one replica, and waits until it is ready.
-func (in *installation) startPod(t *testing.T) *operon.Instance {
+func (in *installation) startPod(t *testing.T, moreFlags ...string) *operon.Instance {
 	t.Helper()
 	var flags []string
 	for _, arg := range in.pod.Containers[0].Args[1:] {
@@ -147,9 +147,10 @@ func (in *installation) startPod(t *testing.T) *operon.Instance {
 	}
 	addr := controlplane.FreeAddr(t)
 	in.service.add(addr)
+	flags = append(flags, "--webhook-url=https://"+in.service.Addr().String(), "--webhook-addr="+addr, "--serve-addr="+controlplane.FreeAddr(t))
 	return operon.Run(t, operon.Options{
 		Kubeconfig: in.account.Kubeconfig,
-		Flags:      append(flags, "--webhook-url=https://"+in.service.Addr().String(), "--webhook-addr="+addr, "--serve-addr="+controlplane.FreeAddr(t)),
+		Flags:      append(flags, moreFlags...),
 		Env:        []string{"POD_NAMESPACE=" + in.namespace},
 	})
 }
