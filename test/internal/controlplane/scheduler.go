@@ -2,9 +2,10 @@ package controlplane
 
 import "testing"
 
-// StartScheduler runs kube-scheduler until the test ends.
-func (p *Plane) StartScheduler(t testing.TB) {
+// StartScheduler runs kube-scheduler, with any further flags, until the test ends.
+func (p *Plane) StartScheduler(t testing.TB, flags ...string) {
 	t.Helper()
-	scheduler := p.spawn(t, Program(t, "kube-scheduler"), "--kubeconfig="+p.Kubeconfig, "--leader-elect=false", "--secure-port=0")
+	argv := []string{Program(t, "kube-scheduler"), "--kubeconfig=" + p.Kubeconfig, "--leader-elect=false", "--secure-port=0"}
+	scheduler := p.spawn(t, append(argv, flags...)...)
 	t.Cleanup(scheduler.Kill)
 }

@@ -25,8 +25,8 @@ const (
   spec: {schedulingGates: [{name: tensor-fusion.ai/gpu}], containers: [{name: main, image: app}]}}`
 )
 
-// BenchmarkGPUSharingAllocation times one worker from its creation until it has a GPU and all has settled, on nodes of 8 GPUs.
-func BenchmarkGPUSharingAllocation(b *testing.B) {
+// BenchmarkGPUSharingDecision times one worker from its creation until it has a GPU and all has settled, on nodes of 8 GPUs.
+func BenchmarkGPUSharingDecision(b *testing.B) {
 	for _, nodes := range []int{100, 1000} {
 		b.Run(fmt.Sprint("idle-", nodes), func(b *testing.B) { allocateIn(b, gpuFleet(b, nodes, false)) })
 		b.Run(fmt.Sprint("busy-", nodes), func(b *testing.B) { allocateIn(b, gpuFleet(b, nodes, true)) })

@@ -1,0 +1,169 @@
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/operon-dev/operon/test/internal/controlplane"
+	"github.com/operon-dev/operon/test/internal/operon"
+)
+
+var (
+	gpuNodes     = flag.Int("gpu.nodes", 1000, "nodes of 8 GPUs in BenchmarkGPUSharingAllocation")
+	gpuPods      = flag.Int("gpu.pods", 1000, "pods of each sort in BenchmarkGPUSharingAllocation")
+	schedulerQPS = flag.Int("gpu.scheduler-qps", 0, "the scheduler's requests a second in BenchmarkGPUSharingAllocation; 0 leaves its default")
+)
+
+const (
+	gpuAPI       = "tensor-fusion.ai/v1"
+	gpuSystem    = "tensor-fusion-sys"
+	fleetTimeout = 20 * time.Minute
+
+	poolNode = `{apiVersion: v1, kind: Node, metadata: {name: node-%d, labels: {nvidia.com/gpu.present: "true", topology.kubernetes.io/zone: a}},
+  status: {allocatable: {cpu: "64", memory: 512Gi, pods: "110"}}}`
+	poolGPU = `{apiVersion: tensor-fusion.ai/v1, kind: GPU,
+  metadata: {name: gpu-%[1]d-%[2]d, labels: {tensor-fusion.ai/managed-by: node-%[1]d, tensor-fusion.ai/gpupool: general}},
+  status: {phase: Running, capacity: {tflops: "100", vram: 16Gi}, available: {tflops: "100", vram: 16Gi}}}`
+	plainPod = `{apiVersion: v1, kind: Pod, metadata: {name: plain-%d},
+  spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m, memory: 1Gi}}}]}}`
+	// sharingPod takes its number, that of its Job, and its GiB of VRAM.
+	sharingPod = `{apiVersion: v1, kind: Pod,
+  metadata: {name: sharing-%d, labels: {tensor-fusion.ai/enabled: "true"},
+    ownerReferences: [{apiVersion: batch/v1, kind: Job, name: job-%[2]d, uid: job-%[2]d, controller: true}],
+    annotations: {tensor-fusion.ai/is-local-gpu: "true", tensor-fusion.ai/tflops-request: "10", tensor-fusion.ai/tflops-limit: "20",
+      tensor-fusion.ai/vram-request: %[3]dGi, tensor-fusion.ai/vram-limit: %[3]dGi}},
+  spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m, memory: 1Gi}}}]}}`
+)
+
+// BenchmarkGPUSharingAllocation has a real scheduler bind plain pods, and then pods that operon has converted and placed.
+func BenchmarkGPUSharingAllocation(b *testing.B) {
+	for b.Loop() {
+		allocation(b)
+	}
+	b.ReportMetric(0, "ns/op")
+}
+
+func allocation(b *testing.B) {
+	const user = "operon"
+	root := controlplane.Root(b)
+	bundle := filepath.Join(root, "rules", "bundles", "gpu-sharing")
+	plane := controlplane.Start(b, "--disable-admission-plugins=TaintNodesByCondition")
+	plane.InstallCRDs(b, filepath.Join(bundle, "crd-pools.yaml"), filepath.Join(bundle, "crd-nodes.yaml"), filepath.Join(bundle, "crd-workloads.yaml"))
+	pool, err := os.ReadFile(filepath.Join(root, "examples", "samples", "gpu-sharing", "1-pool.yaml"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	plane.Apply(b, string(pool)+"\n---\n{apiVersion: v1, kind: Namespace, metadata: {name: "+gpuSystem+"}}")
+	instance := operon.Run(b, operon.Options{
+		Kubeconfig: plane.User(b, user, controlplane.Masters).Kubeconfig, Rules: []string{bundle}, Flags: []string{"--set=gpu-sharing.standalone=true", "--serve-addr=" + controlplane.FreeAddr(b)},
+	})
+	buildFleet(b, plane)
+	var schedulerFlags []string
+	if *schedulerQPS > 0 {
+		schedulerFlags = []string{fmt.Sprint("--kube-api-qps=", *schedulerQPS), fmt.Sprint("--kube-api-burst=", 2**schedulerQPS)}
+	}
+	plane.StartScheduler(b, schedulerFlags...)
+	timePods(b, plane, numbered(b, 1, func(n int) string { return fmt.Sprintf(plainPod, n) })) // until the scheduler is up
+	plane.Quiet(b, user, 3*time.Second)
+
+	_, stock := timePods(b, plane, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(plainPod, n) }))
+	time.Sleep(3 * time.Second) // so that the scheduler has its burst again
+	cpu := instance.Metric(b, "process_cpu_seconds_total")
+	writes := instance.Metric(b, "operon_writes_total")
+	placed, bound := timePods(b, plane, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(sharingPod, n, n/10, 1+n/10%8) }))
+	plane.Quiet(b, user, 3*time.Second)
+
+	each := float64(*gpuPods)
+	b.ReportMetric(each/stock.Seconds(), "stock-bound/s")
+	b.ReportMetric(each/placed.Seconds(), "placed/s")
+	b.ReportMetric(each/bound.Seconds(), "bound/s")
+	b.ReportMetric(1000*(instance.Metric(b, "process_cpu_seconds_total")-cpu)/each, "cpu-ms/pod")
+	b.ReportMetric((instance.Metric(b, "operon_writes_total")-writes)/each, "writes/pod")
+	b.ReportMetric(peakMiB(b, instance.PID()), "peak-MiB")
+}
+
+func numbered(b *testing.B, count int, text func(n int) string) (objects []*unstructured.Unstructured) {
+	for n := range count {
+		objects = append(objects, controlplane.Decode(b, text(n))...)
+	}
+	return objects
+}
+
+// buildFleet stands in for discovery and the kubelets, until the pool has all its GPUs and runs.
+func buildFleet(b *testing.B, plane *controlplane.Plane) {
+	setStatuses := func(apiVersion, kind, prefix, status string) {
+		client := plane.Resource(b, apiVersion, kind, gpuSystem)
+		inParallel(b, *gpuNodes, func(n int) error {
+			controlplane.Within(b, fleetTimeout, "a "+kind, func() error {
+				_, err := client.Patch(b.Context(), fmt.Sprint(prefix, n), types.MergePatchType, []byte(`{"status": `+status+`}`), metav1.PatchOptions{}, "status")
+				return err
+			})
+			return nil
+		})
+	}
+	create(b, plane, "", numbered(b, *gpuNodes, func(n int) string { return fmt.Sprintf(poolNode, n) }))
+	setStatuses(gpuAPI, "GPUNode", "node-", `{"phase": "Pending", "totalGPUs": 8, "managedGPUs": 8, "totalTFlops": "800", "totalVRAM": "128Gi"}`)
+	setStatuses("v1", "Pod", "hypervisor-node-", `{"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}`)
+	create(b, plane, "", numbered(b, 8**gpuNodes, func(n int) string { return fmt.Sprintf(poolGPU, n/8, n%8) }))
+	controlplane.Within(b, fleetTimeout, "the pool to have every GPU", func() error {
+		pool, err := plane.Resource(b, gpuAPI, "GPUPool", "").Get(b.Context(), "general", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		want := resource.NewQuantity(int64(8*100**gpuNodes), resource.DecimalSI).String()
+		got, _, _ := unstructured.NestedString(pool.Object, "status", "totalTFlops")
+		if got != want {
+			return fmt.Errorf("it has %s TFLOPS, want %s", got, want)
+		}
+		return nil
+	})
+}
+
+// timePods creates pods, and returns how long it is from the first request until none has a gate, and until all are bound.
+func timePods(b *testing.B, plane *controlplane.Plane, pods []*unstructured.Unstructured) (placed, bound time.Duration) {
+	namespace := plane.Namespace(b)
+	events, err := plane.Client.CoreV1().Pods(namespace).Watch(b.Context(), metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(fleetTimeout.Seconds()))})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer events.Stop()
+	began := time.Now()
+	ended := make(chan struct{})
+	ungated, onNode := map[string]bool{}, map[string]bool{}
+	go func() {
+		defer close(ended)
+		for event := range events.ResultChan() {
+			pod, isPod := event.Object.(*corev1.Pod)
+			if !isPod {
+				return
+			}
+			if len(pod.Spec.SchedulingGates) == 0 && !ungated[pod.Name] {
+				ungated[pod.Name] = true
+				placed = time.Since(began)
+			}
+			if pod.Spec.NodeName != "" {
+				onNode[pod.Name] = true
+			}
+			if len(onNode) == len(pods) {
+				bound = time.Since(began)
+				return
+			}
+		}
+	}()
+	create(b, plane, namespace, pods)
+	<-ended
+	if len(onNode) < len(pods) {
+		b.Fatalf("the watch has ended with %d of %d pods bound", len(onNode), len(pods))
+	}
+	return placed, bound
+}
