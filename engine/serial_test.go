@@ -10,6 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/operon-dev/operon/engine"
@@ -51,7 +52,7 @@ func TestFirstSerialPassSeesWhatTheWatchHasNotToldOf(t *testing.T) {
 func TestSerialPassSeesAWriteWhoseReplyWasLost(t *testing.T) {
 	f := start(t, ticketRule)
 	defer f.hold(configMaps)()
-	f.refuse("patch configmaps/a", sim.LostReply{Err: errServer})
+	f.refuse("apply configmaps/a", sim.LostReply{Err: errServer})
 	f.put("App/a", "{}")
 	f.put("App/b", "{}")
 	f.want("ConfigMap/a", "data.number", "'0'")
@@ -62,7 +63,7 @@ func TestSerialPassWaitsForAWriteThatMayStillBeStored(t *testing.T) {
 	timeout := apierrors.NewTimeoutError("the request has not ended in time", 0)
 	t.Run("it is sent again", func(t *testing.T) {
 		f := start(t, ticketRule)
-		mend := f.refuse("patch configmaps/a", timeout)
+		mend := f.refuse("apply configmaps/a", timeout)
 		f.put("App/a", "{}")
 		f.put("App/b", "{}")
 		f.wantAll("ConfigMap")
@@ -73,7 +74,7 @@ func TestSerialPassWaitsForAWriteThatMayStillBeStored(t *testing.T) {
 	})
 	t.Run("until the server has given it up", func(t *testing.T) {
 		f := start(t, ticketRule)
-		f.refuse("patch configmaps/a", timeout)
+		f.refuse("apply configmaps/a", timeout)
 		f.put("App/a", "{}")
 		f.remove("App/a")
 		f.put("App/b", "{}")
@@ -84,10 +85,73 @@ func TestSerialPassWaitsForAWriteThatMayStillBeStored(t *testing.T) {
 	})
 	t.Run("but not for one that a webhook has stopped", func(t *testing.T) {
 		f := start(t, ticketRule)
-		f.refuse("patch configmaps/a", apierrors.NewInternalError(errors.New(`failed calling webhook "x": context deadline exceeded`)))
+		f.refuse("apply configmaps/a", apierrors.NewInternalError(errors.New(`failed calling webhook "x": context deadline exceeded`)))
 		f.put("App/a", "{}")
 		f.put("App/b", "{}")
 		f.wantAll("ConfigMap", "b")
+	})
+}
+
+// seatRule gives the one seat to an App that wants it, and records that on the App.
+const seatRule = library + `
+sources:
+  rivals: {apiVersion: example.com/v1, kind: App}` + appRule + `
+serial: true
+priority: ${self.?spec.priority.orValue(0)}
+steps:
+  - name: seat
+    when: ${has(self.spec.wants) && !rivals.list('default').exists(a, a.annotation('seat').hasValue())}
+    patch: ${self}
+    with: {metadata: {annotations: {seat: taken}}}
+`
+
+func TestNewLeaderFencesOffThePatchesOfTheLast(t *testing.T) {
+	// Of the last leader's patch, the server has heard, and nothing more.
+	takeOver := func(t *testing.T) (f *fixture, storeLatePatch func() error) {
+		f = start(t, seatRule)
+		f.put("App/old", "{spec: {}}")
+		late := f.get("App/old")
+		late.SetAnnotations(map[string]string{"seat": "taken"})
+		check := f.unchanged("App/old")
+		f.must(f.Restart())
+		check()
+		return f, func() error {
+			_, err := f.Client("last-leader").Resource(apps).Namespace("default").Update(t.Context(), late, metav1.UpdateOptions{})
+			return err
+		}
+	}
+	t.Run("one that comes after the first write is void", func(t *testing.T) {
+		f, storeLatePatch := takeOver(t)
+		f.put("App/new", "{spec: {wants: true}}")
+		f.want("App/new", "metadata.annotations.seat", "taken")
+		if err := storeLatePatch(); !apierrors.IsConflict(err) {
+			t.Errorf("the late patch has given %v, want a conflict", err)
+		}
+	})
+	t.Run("one that comes just before the fence is seen", func(t *testing.T) {
+		f, storeLatePatch := takeOver(t)
+		f.write("App/new", "{spec: {wants: true}}")
+		f.before("patch apps/", func() {
+			t.Cleanup(f.Hold(apps))
+			f.must(storeLatePatch())
+		})
+		f.must(f.Settle())
+		f.want("App/new", "metadata.annotations.seat", "null")
+	})
+	t.Run("the order of the line stands", func(t *testing.T) {
+		f := start(t, seatRule)
+		f.Stop()
+		f.write("App/a", "{spec: {wants: true}}")
+		f.write("App/urgent", "{spec: {wants: true, priority: 1}}")
+		f.must(f.Restart())
+		f.want("App/urgent", "metadata.annotations.seat", "taken")
+	})
+	t.Run("after a minute there is no need", func(t *testing.T) {
+		f, _ := takeOver(t)
+		defer f.unchanged("App/old")()
+		f.advance(time.Minute)
+		f.put("App/new", "{spec: {wants: true}}")
+		f.want("App/new", "metadata.annotations.seat", "taken")
 	})
 }
 

@@ -62,6 +62,7 @@ type Simulation struct {
 	random  atomic.Int64
 
 	periods keptPeriods
+	hasRun  bool
 
 	// These are nil while operon is stopped, and director unless the simulation is guarded.
 	controller *controller.Controller
@@ -181,6 +182,8 @@ func (s *Simulation) start() error {
 	caches, stopCaches := context.WithCancel(context.Background())
 	w := s.world(caches)
 	config := s.controllerConfig(w)
+	config.First = !s.hasRun
+	s.hasRun = true
 	var d *director.Director
 	if s.options.Guarded {
 		config.FinalizerGrace = finalizerGrace

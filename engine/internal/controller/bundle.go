@@ -112,6 +112,9 @@ func (b *bundle) activate(ctx context.Context, assignment *Assignment) (wakeAt t
 		return time.Time{}, err
 	}
 
+	if assignment.Rules {
+		b.line.lead(b.config.Clock.Now())
+	}
 	b.active.Store(next)
 	b.start(next, old)
 	if old != nil {

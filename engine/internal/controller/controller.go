@@ -48,6 +48,8 @@ type Config struct {
 	Conversions Conversions
 	// FinalizerGrace is how long a finalizer stays on that a new revision has no use for. The files may be half copied.
 	FinalizerGrace time.Duration
+	// First says that no operon can have written to the cluster before, which only a simulation knows.
+	First bool
 
 	// Changed, if set, is told that a bundle's Summary or Awaited may have changed. It must not block.
 	Changed func(bundle string)

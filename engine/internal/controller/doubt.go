@@ -29,21 +29,25 @@ type doubt struct {
 	lateUntil time.Time
 }
 
-// doubtingGate is the gate of a pass in line. It tells the line of the writes in this cluster that fail.
+// doubtingGate is the gate of a pass in line. It lets no write past the fence, and tells the line of those in this cluster that fail.
 type doubtingGate struct {
 	pass.Gate
 	runner *runner
 }
 
 func (g doubtingGate) Submit(intent decide.Intent) (decide.Result, error) {
-	result, err := g.Gate.Submit(intent)
 	b := g.runner.bundle
+	isDecision := intent.Verb == decide.Create || intent.Verb == decide.Apply || intent.Verb == decide.Patch
+	if isDecision && b.line.fence != fenceNeedless {
+		b.line.fence = fenceCalledFor
+		return intent.Untouched(), errUnfenced
+	}
+	result, err := g.Gate.Submit(intent)
 	_, isHeld := errors.AsType[*decide.Hold](err)
 	if err == nil || isHeld || intent.Target.In != b.config.World.Host {
 		return result, err
 	}
 	d := doubt{intent: intent, runner: g.runner}
-	isDecision := intent.Verb == decide.Create || intent.Verb == decide.Apply || intent.Verb == decide.Patch
 	if isDecision && mayBeUnderWay(err) {
 		d.lateUntil = b.config.Clock.Now().Add(serverPatience)
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -30,6 +31,9 @@ type line struct {
 	// arrived are the objects that have been woken, and have no place yet.
 	arrived map[task]struct{}
 
+	// inheritedUntil is until when a write of the last leader may come to be stored, or nil if there was none.
+	inheritedUntil atomic.Pointer[time.Time]
+
 	// The rest belongs to the task.
 	waiting map[task]struct{}
 	// due are those of them that have a turn left in this round, and spent the others, each in order.
@@ -38,6 +42,7 @@ type line struct {
 	turns map[task]int
 	// caughtUp says that the caches have shown all that an earlier process wrote.
 	caughtUp bool
+	fence    fenceState
 	doubts   []doubt
 }
 
@@ -173,7 +178,13 @@ func (l *line) takeTurn(v *visit) (keep bool) {
 		v.retry = true
 		return true
 	}
-	return v.converge()
+	keep = v.converge()
+	if l.fence == fenceCalledFor {
+		// The pass was ended for no fault of its own, so the object keeps its turn.
+		l.turns[v.task]--
+		l.join(v.task)
+	}
+	return keep
 }
 
 // catchUp makes sure that a pass sees the writes of all before it. Those that got their reply are laid over the caches already.
@@ -184,6 +195,21 @@ func (l *line) catchUp(v *visit) error {
 			return err
 		}
 		l.caughtUp = true
+		if l.mayInherit(v.now) {
+			l.fence = fenceOwed
+		}
+	}
+	if l.fence == fenceCalledFor {
+		touches, err := l.planFence(v, reads)
+		if err != nil {
+			return err
+		}
+		// In this order, a late write either shows in the sources or makes its object's touch conflict.
+		if err := reads.CatchUp(writtenInLine(v.rule.Revision.Bundle)); err != nil {
+			return err
+		}
+		l.doubts = append(l.doubts, touches...)
+		l.fence = fenceNeedless
 	}
 	for len(l.doubts) > 0 {
 		if err := l.doubts[0].resolve(reads); err != nil {

@@ -20,6 +20,8 @@ const (
 	ClustersAnnotation = "operon.dev/clusters"
 	// AdmissionAnnotation identifies an object from its serial admission until it is stored.
 	AdmissionAnnotation = "operon.dev/admission"
+	// FenceAnnotation is written only to give an object a new resourceVersion, and has the one before.
+	FenceAnnotation = "operon.dev/fence"
 	// PausedKey is the annotation, or label, by which a user has operon leave an object alone.
 	PausedKey = "operon.dev/paused"
 	// InstallationLabel is on what an installation keeps for itself. Its value is the installation's name.

@@ -39,7 +39,7 @@ func Clean(obj *unstructured.Unstructured, hide func(key string) bool) *unstruct
 // writes for itself. kubectl's is a copy of the object, with the values of a Secret.
 func IsRecord(key string) bool {
 	switch key {
-	case object.ClustersAnnotation, object.AdmissionAnnotation, corev1.LastAppliedConfigAnnotation:
+	case object.ClustersAnnotation, object.AdmissionAnnotation, object.FenceAnnotation, corev1.LastAppliedConfigAnnotation:
 		return true
 	}
 	return object.IsClaimKey(key) || object.IsBundleLabel(key)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
+	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/rules"
 )
 
@@ -16,7 +17,7 @@ func (r *Reads) CatchUp(kinds []rules.Kind) error {
 			if !slices.ContainsFunc(kinds, func(k rules.Kind) bool { return k.Covers(c.Resource.APIVersion(), c.Resource.Kind) }) {
 				continue
 			}
-			listed, err := r.list(c.Key, c.Namespace, c.Labels)
+			listed, err := r.ListAnew(c)
 			if err != nil {
 				return err
 			}
@@ -28,7 +29,12 @@ func (r *Reads) CatchUp(kinds []rules.Kind) error {
 	return nil
 }
 
-// CatchUpOn does the same for one object, in every cache. It returns the object, or nil.
+// ListAnew asks the server for the objects that belong in a cache.
+func (r *Reads) ListAnew(c *watch.Cache) ([]*object.Object, error) {
+	return r.list(c.Key, c.Namespace, c.Labels)
+}
+
+// CatchUpOn is CatchUp for one object, in every cache. It returns the object, or nil.
 func (r *Reads) CatchUpOn(t cluster.Target) (*object.Object, error) {
 	found, err := r.Fetch(t)
 	if found != nil {
