@@ -18,6 +18,11 @@ let:
     status: ${empty(notReadyNames)}
     reason: "${empty(notReadyNames) ? 'CheckPassed' : 'StillChecking'}"
     message: {$if: "${!empty(notReadyNames)}", $then: "Waiting for ${notReadyNames.join(', ')}"}
+  ignored:
+    - {$if: "${!empty(self.?spec.computingVendor)}", $then: computingVendor}
+    - $for: {entry: "${entries}"}
+      $if: ${!(entry.?specTemplate.nodeManagerConfig.provisioningMode.orValue('') in ['', 'AutoSelect'])}
+      $then: provisioningMode of ${entry.name}
 
 defs:
   nameOf(entry): ${self.metadata.name}-${entry.name}
@@ -39,8 +44,8 @@ steps:
       spec: ${entry.specTemplate}
 
   - name: notSupported
-    when: ${!empty(self.?spec.computingVendor)}
-    event: {type: Warning, reason: NotSupported, message: "Without effect: computingVendor. No nodes are provisioned"}
+    when: ${!empty(ignored)}
+    event: {type: Warning, reason: NotSupported, message: "Without effect: ${ignored.join(', ')}. No nodes are provisioned"}
 
 finalize:
   - name: deletePools

@@ -175,16 +175,18 @@ spec:
                   properties:
                     defaultRequests: &resource
                       type: object
-                      required: [tflops, vram]
+                      required: [vram]
+                      anyOf: [{required: [tflops]}, {required: [compute]}]
                       properties:
                         tflops: &quantity
                           x-kubernetes-int-or-string: true
                           pattern: '^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$'
                         vram: *quantity
+                        compute: *quantity
                     defaultLimits: *resource
                     maxRequests: &bound
                       type: object
-                      properties: {tflops: *quantity, vram: *quantity}
+                      properties: {tflops: *quantity, vram: *quantity, compute: *quantity}
                     maxLimits: *bound
                     maxGPUCount: {type: integer}
                 total:

@@ -1,5 +1,5 @@
 kind: Library
-description: What a pod, a profile or a workload that was written for TensorFusion 2.x asks for, and the data plane of v1.43.5 cannot give.
+description: What a pod, a profile, a workload or a quota that was written for TensorFusion 2.x asks for, and the data plane of v1.43.5 cannot give.
 public: [refusalsOf2x, workloadRefusalsOf2x]
 
 let:
@@ -30,6 +30,11 @@ let:
         percent: ${setting('compute-percent-' + side, 'resources.' + side + 's.compute')}
       $if: ${!isZero(percent.value) && !hasTflops(side)}
       $then: ${percent.place} is for TensorFusion 2.x; give the share in TFLOPS, with tensor-fusion.ai/tflops-${side}
+    - $for: {side: [{name: requests, field: defaultRequests}, {name: limits, field: defaultLimits}]}
+      $if: ${!isZero(quotaDefaults[?side.field].compute.orValue(0)) && !dedicated && isZero(amounts[side.name].tflops)}
+      $then: >-
+        spec.single.${side.field}.compute of the namespace's GPUResourceQuota is for TensorFusion 2.x;
+        give the share in spec.single.${side.field}.tflops
     - $if: ${wholeGpus > 1 && !hasCount}
       $then: >-
         nvidia.com/gpu: ${wholeGpus} sets the number of GPUs only in TensorFusion 2.x; add the annotation tensor-fusion.ai/gpu-count
@@ -70,6 +75,23 @@ defs:
       own: ${annotated('tflops-' + side).orValue('')}
       inProfile: ${profile.?spec.resources[?(side + 's')].tflops.orValue(0)}
     $do: ${dedicated || (isQuantity(own) && !isZero(own)) || !isZero(inProfile)}
+---
+kind: Rule
+name: quota-settings
+description: Says which of a quota's bounds have no effect.
+when: ${params.standalone}
+watch: {apiVersion: tensor-fusion.ai/v1, kind: GPUResourceQuota}
+
+let:
+  ignored:
+    - $for: {bound: [single.maxRequests, single.maxLimits, total.requests, total.limits]}
+      $if: ${!isZero(self.at('spec.' + bound + '.compute').orValue(0))}
+      $then: spec.${bound}.compute
+
+steps:
+  - name: notSupported
+    when: ${!empty(ignored)}
+    event: {type: Warning, reason: NotSupported, message: "Without effect: ${ignored.join(', ')}. Give the bound in tflops"}
 ---
 kind: Admission
 name: limit-without-request

@@ -1,7 +1,7 @@
 kind: Library
 description: What a pod that is being admitted asks for, and what may be wrong with that.
 public: [annotated, asked, fresh, earlier, podPoolName, podPool, client, local, gpuCount, qos, containerNames, chosenNames,
-  workloadName, workloadSpec, refusals, profile, amounts, dedicated]
+  workloadName, workloadSpec, refusals, profile, quotaDefaults, amounts, dedicated]
 
 sources:
   profiles: {apiVersion: tensor-fusion.ai/v1, kind: WorkloadProfile}
@@ -32,7 +32,7 @@ let:
   earlier: {$if: "${fresh}", $then: "${tryJSON(self.annotation('operon.dev/workload'))}"}
 
   profile: ${asked('workload-profile').optFlatMap(name, profiles.get(name).or(liveProfiles.get(name)))}
-  quota: ${quotas.list(self.metadata.namespace).first().?spec.single}
+  quotaDefaults: ${quotas.list(self.metadata.namespace).first().?spec.single}
   defaultPool: ${defaultAmong(pools.list()).or(defaultAmong(livePools.list()))}
 
   podPoolName: ${asked('gpupool').or(nonEmpty(profile.?spec.poolName)).or(defaultPool.?metadata.name)}
@@ -61,11 +61,11 @@ let:
         vram: ${quantity(wholeGpu.value().vram)}
     $else:
       requests:
-        tflops: ${amount('tflops-request', profile.?spec.resources.requests.tflops, quota.?defaultRequests.tflops)}
-        vram: ${amount('vram-request', profile.?spec.resources.requests.vram, quota.?defaultRequests.vram)}
+        tflops: ${amount('tflops-request', profile.?spec.resources.requests.tflops, quotaDefaults.?defaultRequests.tflops)}
+        vram: ${amount('vram-request', profile.?spec.resources.requests.vram, quotaDefaults.?defaultRequests.vram)}
       limits:
-        tflops: ${amount('tflops-limit', profile.?spec.resources.limits.tflops, quota.?defaultLimits.tflops)}
-        vram: ${amount('vram-limit', profile.?spec.resources.limits.vram, quota.?defaultLimits.vram)}
+        tflops: ${amount('tflops-limit', profile.?spec.resources.limits.tflops, quotaDefaults.?defaultLimits.tflops)}
+        vram: ${amount('vram-limit', profile.?spec.resources.limits.vram, quotaDefaults.?defaultLimits.vram)}
 
   containerNames: ${self.spec.containers.map(c, c.name)}
   chosenNames: "${containerNames.size() == 1 ? containerNames : annotated('inject-container').orValue('').split(',')}"

@@ -88,6 +88,14 @@ stories:
       - patch: {Pod/full-1: {metadata: {finalizers: null}}}
         expect: {Pod/z-old: *onA1, Pod/new: *waits}
 
+  - name: a pod that is deleted while it waits gets nothing, and keeps its own finalizer
+    steps:
+      - apply: {$file: local.yaml, $repeat: 4, metadata: {name: full-$(i), annotations: *whole}}
+      - apply: {$file: local.yaml, metadata: {finalizers: [example.com/slow]}}
+      - delete: Pod/app
+      - delete: Pod/full-0
+        expect: {Pod/app: {metadata: {finalizers: [example.com/slow], annotations: {tensor-fusion.ai/gpu-ids: null}}}}
+
   - name: a pod waits for its other gates
     steps:
       - apply: {$file: local.yaml, spec: {schedulingGates: [{name: example.com/queue}]}}
@@ -213,6 +221,19 @@ stories:
         expect: {Pod/p2: *waits}
       - delete: Pod/p0
         expect: {Pod/p2: *onA0}
+
+  - name: a quota's percentages are for 2.x, and are named
+    steps:
+      - apply:
+          apiVersion: tensor-fusion.ai/v1
+          kind: GPUResourceQuota
+          metadata: {name: team}
+          spec: {single: {defaultRequests: {compute: 30, vram: 1Gi}}, total: {requests: {compute: 200}}}
+        events: [{type: Warning, reason: NotSupported, message: {$contains: spec.total.requests.compute}}]
+      - apply: {$file: local.yaml, metadata: {annotations: {tensor-fusion.ai/tflops-request: null}}}
+        refused: [spec.single.defaultRequests.compute]
+      - apply: local.yaml
+        expect: {Pod/app: *onA0}
 
   - name: admission refuses what could never be placed
     steps:

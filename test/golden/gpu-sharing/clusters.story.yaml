@@ -41,8 +41,12 @@ stories:
               readyGPUPools: [lab-main]
               notReadyGPUPools: [lab-spare]
               conditions: {$each: {status: "False", reason: StillChecking}}
-      - patch: {TensorFusionCluster/lab: {spec: {computingVendor: {type: aws}, gpuPools: [{name: main, specTemplate: {}}]}}}
-        events: [{type: Warning, reason: NotSupported}]
+      - patch:
+          TensorFusionCluster/lab:
+            spec:
+              computingVendor: {type: aws}
+              gpuPools: [{name: main, specTemplate: {nodeManagerConfig: {provisioningMode: Karpenter}}}]
+        events: [{type: Warning, reason: NotSupported, message: {$contains: "computingVendor, provisioningMode of main"}}]
         expect:
           GPUPool/lab-spare: null
           TensorFusionCluster/lab: {status: {phase: Running, totalPools: 1, conditions: {$each: {status: "True", reason: CheckPassed}}}}
