@@ -52,7 +52,7 @@ func TestFirstSerialPassSeesWhatTheWatchHasNotToldOf(t *testing.T) {
 func TestSerialPassSeesAWriteWhoseReplyWasLost(t *testing.T) {
 	f := start(t, ticketRule)
 	defer f.hold(configMaps)()
-	f.refuse("apply configmaps/a", sim.LostReply{Err: errServer})
+	f.refuse("create configmaps/a", sim.LostReply{Err: errServer})
 	f.put("App/a", "{}")
 	f.put("App/b", "{}")
 	f.want("ConfigMap/a", "data.number", "'0'")
@@ -63,7 +63,7 @@ func TestSerialPassWaitsForAWriteThatMayStillBeStored(t *testing.T) {
 	timeout := apierrors.NewTimeoutError("the request has not ended in time", 0)
 	t.Run("it is sent again", func(t *testing.T) {
 		f := start(t, ticketRule)
-		mend := f.refuse("apply configmaps/a", timeout)
+		mend := f.refuse("create configmaps/a", timeout)
 		f.put("App/a", "{}")
 		f.put("App/b", "{}")
 		f.wantAll("ConfigMap")
@@ -74,7 +74,7 @@ func TestSerialPassWaitsForAWriteThatMayStillBeStored(t *testing.T) {
 	})
 	t.Run("until the server has given it up", func(t *testing.T) {
 		f := start(t, ticketRule)
-		f.refuse("apply configmaps/a", timeout)
+		f.refuse("create configmaps/a", timeout)
 		f.put("App/a", "{}")
 		f.remove("App/a")
 		f.put("App/b", "{}")
@@ -85,7 +85,7 @@ func TestSerialPassWaitsForAWriteThatMayStillBeStored(t *testing.T) {
 	})
 	t.Run("but not for one that a webhook has stopped", func(t *testing.T) {
 		f := start(t, ticketRule)
-		f.refuse("apply configmaps/a", apierrors.NewInternalError(errors.New(`failed calling webhook "x": context deadline exceeded`)))
+		f.refuse("create configmaps/a", apierrors.NewInternalError(errors.New(`failed calling webhook "x": context deadline exceeded`)))
 		f.put("App/a", "{}")
 		f.put("App/b", "{}")
 		f.wantAll("ConfigMap", "b")
