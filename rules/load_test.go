@@ -218,8 +218,9 @@ func TestABadParameterIsReportedWhereItIsGiven(t *testing.T) {
 	for file, want := range map[string]string{
 		"test:\n  szie: 2":    `p.yaml:2:3: bundle "test" has no parameter "szie"; did you mean "size"?`,
 		"test:\n  size: 0":    "p.yaml:2:3: parameter size should be greater than or equal to 1",
-		"test:\n  tag: 1.10":  "put it in quotes",
+		"test:\n  tag: 1.10":  "tag must be of type string, not number; put it in quotes",
 		"test:\n  extra: yes": "write true or false",
+		"test:\n  size: '2'":  "size must be of type integer, not string; write a whole number, without quotes",
 		"test:":               `p.yaml:1:1: nothing follows "test"`,
 		"test: null":          `p.yaml:1:1: nothing follows "test"`,
 		"test:\n  extra:":     `p.yaml:2:3: parameter "extra" has no value`,

@@ -84,6 +84,7 @@ func (p *Parser) syntaxError(err error) {
 			return
 		}
 	}
+	isJSON := strings.HasPrefix((*p.file.lines)[0], "{")
 	// The parser names the line of the fault or the one before it.
 	for _, line := range []int{at.Line, at.Line + 1} {
 		near := at
@@ -97,6 +98,17 @@ func (p *Parser) syntaxError(err error) {
 			p.Errors.Addf(near, "this line is indented with a tab or a no-break space; use spaces")
 			return
 		}
+		if strings.HasPrefix(near.Text(), "```") {
+			p.Errors.Addf(near, "this line is a Markdown fence; remove it")
+			return
+		}
+		if isJSON && strings.HasPrefix(strings.TrimSpace(near.Text()), "//") {
+			p.Errors.Addf(near, "JSON has no comments; remove this one, or start it with #")
+			return
+		}
+	}
+	if strings.Contains(message, "cannot start any token") {
+		message += "; a value that starts with @, % or ` needs quotes"
 	}
 	p.Errors.Addf(at, "not valid YAML: %s", message)
 }

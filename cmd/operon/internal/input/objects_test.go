@@ -64,6 +64,9 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 		second + "---\nmetadata:\n\tname: a\n":              "f.yaml:7: this line is indented with a tab",
 		"apiVersion: v1\nkind: Pod\nmetadata: {name: 12}\n": "metadata.name is read as 12, which is not text; put it in quotes",
 		"apiVersion:\u00a0v1\nkind: Pod\n":                  "f.yaml:1: a no-break space follows the colon",
+		"```yaml\n" + second + "```\n":                      "f.yaml:1: this line is a Markdown fence",
+		"{\n  // a pod\n  \"kind\": \"Pod\"\n}\n":           "f.yaml:2: JSON has no comments",
+		"kind: Pod\nschedule: @daily\n":                     "a value that starts with @, % or ` needs quotes",
 		"NAME   READY\nweb    1/1\n":                        "f.yaml:1: this is not a Kubernetes object",
 		"name: caf\xe9\n":                                   "save it as UTF-8",
 	} {

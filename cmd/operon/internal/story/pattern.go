@@ -36,6 +36,8 @@ func (r *reader) pattern(n *rules.Node, extra ...string) {
 			if size, ok := arg.Value.(int64); !ok || size < 0 {
 				r.errs.Addf(arg.Pos, "%s takes a whole number", key)
 			}
+		case "$where":
+			r.pattern(r.mapping(arg, key))
 		case "$regex":
 			if _, err := regexp.Compile(r.text(arg)); err != nil {
 				r.errs.Addf(arg.Pos, "%w", err)
