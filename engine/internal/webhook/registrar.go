@@ -168,3 +168,8 @@ func (r *registrar) prove(ctx context.Context, hooks []Hook) error {
 
 // lacks reports whether a hook could be registered, and is not.
 func (r *registered) lacks(h Hook) bool { return len(h.Rules) > 0 && !r.routes.has(h) }
+
+// backoff is first, doubled n times, and at most limit.
+func backoff(first, limit time.Duration, n int) time.Duration {
+	return min(first<<min(n, 16), limit)
+}

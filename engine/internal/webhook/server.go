@@ -5,7 +5,6 @@ package webhook
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"net"
 	"net/http"
@@ -20,19 +19,8 @@ import (
 	"github.com/operon-dev/operon/engine/internal/serve"
 )
 
-const (
-	// A replica that is told to stop goes on answering for this long, if there is another to take over.
-	// Nodes learn only within some seconds that a pod has left a Service.
-	serviceDrain = 10 * time.Second
-	urlDrain     = 3 * time.Second
-
-	// A write that is not stored after this long has likely been refused, and a stop waits so long for such writes to lapse.
-	overdue         = time.Second
-	overduePatience = 15 * time.Second
-
-	// fillingPoll is how often a hook is asked whether its caches have filled.
-	fillingPoll = 200 * time.Millisecond
-)
+// fillingPoll is how often a hook is asked whether its caches have filled.
+const fillingPoll = 200 * time.Millisecond
 
 // A Server answers and registers the hooks of any number of bundles.
 type Server struct {
@@ -155,104 +143,8 @@ func (s *Server) all() []*bundle {
 	return bundles
 }
 
-// unproven returns nil once the API server has been seen to call a bundle's hooks, or if it has none.
-func (s *Server) unproven(b *bundle) error {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	if len(*b.hooks.Load()) == 0 {
-		return nil
-	}
-	return b.problem
-}
-
-// Ready returns nil if this replica should get requests. Otherwise it says what is awaited.
-func (s *Server) Ready() error {
-	var awaited []error
-	for _, b := range s.all() {
-		if err := s.awaited(b); err != nil {
-			awaited = append(awaited, fmt.Errorf("admission of bundle %q is not in force: %w", b.name, err))
-		}
-	}
-	return errors.Join(awaited...)
-}
-
-func (s *Server) awaited(b *bundle) error {
-	problem := s.unproven(b)
-	if problem == nil {
-		return nil
-	}
-	endpoint, _, err := s.listener.Endpoint()
-	if err != nil {
-		return err
-	}
-	view, err := s.view()
-	if err != nil {
-		return err
-	}
-	live := b.registered.Load()
-	if s.options.URL != "" || live == nil {
-		return problem
-	}
-	// A Service has only ready pods, so none can wait for a call through it. The leader goes first, and
-	// registers hooks once its probe has been called. The others wait for that, if it can happen.
-	if s.leads() {
-		return nil
-	}
-	// It cannot if the bundle has come with this pod: the rollout ends that leader only once this pod is ready.
-	if view.Leader != nil && view.Leader.Hooks[b.name] == nil {
-		return nil
-	}
-	// A leader of an earlier release is not in the roster, and has registered all that it has.
-	if view.Leader == nil && len(live.routes) == 0 {
-		return nil
-	}
-	if len(live.routes) > 0 && live.trusts(endpoint.CABundle) {
-		return nil
-	}
-	return problem
-}
-
-// Draining reports whether Drain has begun to send callers elsewhere.
-func (s *Server) Draining() bool { return s.draining.Load() }
-
-// Drain prepares a stop, if another replica can take over. It returns once callers have had the time to move
-// there, and the next leader can see all that this one has decided. Hooks must work until then.
-func (s *Server) Drain(ctx context.Context) {
-	view, _ := s.view()
-	if _, _, err := s.listener.Endpoint(); err != nil || len(view.Others) == 0 {
-		return
-	}
-	s.options.Log.Info("handing admission over to the other replicas")
-	s.draining.Store(true)
-	s.listener.Drain()
-	pause := serviceDrain
-	if s.options.URL != "" {
-		pause = urlDrain
-	}
-	s.wait(ctx, pause)
-	// New requests wait from the resignation on. So that comes once no write is left that may never be stored.
-	patient, cancel := context.WithTimeout(ctx, overduePatience)
-	defer cancel()
-	s.awaitSettled(patient, overdue)
-	s.resigned.Store(true)
-	s.awaitSettled(ctx, 0)
-}
-
-func (s *Server) awaitSettled(ctx context.Context, age time.Duration) {
-	for s.anyHook(func(h Hook) bool { return h.Unsettled != nil && h.Unsettled(age) }) && ctx.Err() == nil {
-		s.wait(ctx, retryPause/4)
-	}
-}
-
 func (s *Server) anyHook(is func(Hook) bool) bool {
 	return slices.ContainsFunc(s.all(), func(b *bundle) bool { return slices.ContainsFunc(*b.hooks.Load(), is) })
-}
-
-func (s *Server) wait(ctx context.Context, d time.Duration) {
-	select {
-	case <-s.options.Clock.After(d):
-	case <-ctx.Done():
-	}
 }
 
 // Run works until ctx ends, and then finishes the requests in flight. It listens, and needs
@@ -329,21 +221,4 @@ func (s *Server) wakeRegistrars(ctx context.Context, routines *sync.WaitGroup) {
 		b.started = true
 		routines.Go(func() { newRegistrar(s, b).run(ctx) })
 	}
-}
-
-// A signal wakes one goroutine. Sends never block, and several count as one.
-type signal chan struct{}
-
-func newSignal() signal { return make(signal, 1) }
-
-func (c signal) send() {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// backoff is first, doubled n times, and at most limit.
-func backoff(first, limit time.Duration, n int) time.Duration {
-	return min(first<<min(n, 16), limit)
 }
