@@ -74,7 +74,7 @@ steps:
       - name: pruneDPUSets
         delete: ${surplus(ownDPUSets, steps.applyDPUSets.objects)}
 
-# The controllers that let go of chains, interfaces and services run on the DPUs, so the DPUSets go last.
+# The DPUSets go last: without the DPUs, nothing would take the finalizers off the chains, interfaces and services.
 finalize:
   - name: deleteWorkloads
     delete: ${ownChains + ownInterfaces + ownServices}
