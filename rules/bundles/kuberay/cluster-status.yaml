@@ -4,8 +4,8 @@ public: [clusterReport, clusterFindings, differs]
 
 let:
   observed: ${podsOf(name)}
-  observedHead: ${headsOf(name).first()}
-  observedWorkers: ${observed.filter(pod, pod.metadata.labels['ray.io/node-type'] == 'worker')}
+  observedHead: ${withRole(observed, 'head').first()}
+  observedWorkers: ${withRole(observed, 'worker')}
   service: ${headServicesOf(name).first()}
   activeGroups: ${groups.filter(group, !group.?suspend.orValue(false))}
   desiredWorkers: ${total(activeGroups.map(group, wantedReplicas(group) * group.numOfHosts))}

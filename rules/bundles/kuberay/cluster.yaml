@@ -178,7 +178,7 @@ steps:
     when: ${clearing}
     steps:
       - name: allButHead
-        delete: ${podsOf(name).filter(pod, pod.metadata.labels['ray.io/node-type'] != 'head')}
+        delete: ${clusterPods.filter(pod, pod.metadata.labels['ray.io/node-type'] != 'head')}
       - name: headLast # its note may be all that says that the others are outdated
         delete: ${heads}
   - name: deleteHead

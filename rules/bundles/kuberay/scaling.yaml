@@ -1,9 +1,10 @@
 kind: Library
 description: What becomes of a RayCluster's Pods as a whole, and of its head.
-public: [heads, shape, recreates, suspending, clearing, unwantedHeads, makesPods, headName, prefix, isDead, isOutdated]
+public: [clusterPods, heads, withRole, shape, recreates, suspending, clearing, unwantedHeads, makesPods, headName, prefix, isDead, isOutdated]
 
 let:
-  heads: ${headsOf(name)}
+  clusterPods: ${podsOf(name)}
+  heads: ${withRole(clusterPods, 'head')}
   shape: ${shapeOf(spec)}
   recreates: ${spec.?upgradeStrategy.type.orValue('') == 'Recreate'}
 
@@ -21,6 +22,7 @@ let:
   unwantedHeads: ${heads.filter(pod, isDead(pod))}
 
 defs:
+  withRole(some, role): ${some.filter(pod, pod.metadata.labels['ray.io/node-type'] == role)}
   prefix(text): ${text.substring(0, math.least(text.size(), 50)).lowerAscii()}
   isOutdated(pod): ${recreates && pod.annotation(shapeNote).orValue(shape) != shape}
 

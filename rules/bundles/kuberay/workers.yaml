@@ -5,7 +5,7 @@ description: >-
 public: [wantedReplicas, unwantedWorkers, missingWorkers, seenNow]
 
 let:
-  workers: ${podsOf(name).filter(pod, pod.metadata.labels['ray.io/node-type'] == 'worker')}
+  workers: ${withRole(clusterPods, 'worker')}
   slotsInUse: ${workers.groupBy(pod, slotOf(pod)).transformMap(key, members, members[0].metadata.uid)}
   slotsByName: "${workers.transformMapEntry(i, pod, {pod.metadata.name: slotOf(pod)})}"
   replicasByGroup: "${groups.distinctBy(group, group.groupName).transformMapEntry(i, group, {group.groupName: replicasOf(group)})}"
