@@ -47,7 +47,7 @@ race: ## Run the engine's tests under the race detector
 	go test -race -count=1 -timeout 20m ./engine/internal/...
 	go test -race -count=1 -timeout 20m ./engine -chaos.seeds=40
 
-jobs: ## Run rendered pods as processes, and a real job on each of JOBS; needs root
+jobs: control-plane ## Run pods as processes, and a real job on each of JOBS; needs root
 	@.ci/frameworks $(JOBS)
 	go test -tags jobs -count=1 -timeout 25m -run "(?i)$$(echo $(JOBS) | tr ' ' '|')" $(TESTFLAGS) ./test/jobs
 

@@ -34,9 +34,7 @@ func startSample(t *testing.T, name string, images map[string]node.Image, args .
 }
 
 func TestRay(t *testing.T) {
-	image, _ := frameworkImage(t, "ray")
-	image.Env = append(image.Env, "RAY_USAGE_STATS_ENABLED=0")
-	n := startSample(t, "ray", map[string]node.Image{"docker.io/rayproject/ray:2.54.0": image})
+	n := startSample(t, "ray", map[string]node.Image{"docker.io/rayproject/ray:2.54.0": rayImage(t)})
 
 	expectOutput(t, n.Pod("client").Exec("python", "-c", testdata(t, "ray.py")), "499500 on demo-ray-worker-0")
 	expectReach(t, n, "client", "demo-ray-head-0", 8265, true)

@@ -1,6 +1,6 @@
 //go:build linux && jobs
 
-// Package jobs runs the pods that bundles render as processes, and finishes a real job on each. `make jobs` installs the
+// Package jobs runs the pods that bundles make as processes, and finishes a real job on each. `make jobs` installs the
 // frameworks and runs it.
 package jobs
 
@@ -32,6 +32,13 @@ func frameworkImage(t *testing.T, name string) (image node.Image, prefix string)
 		Files:   map[string]string{"/etc/passwd": "root:*:0:0::/tmp:/bin/bash\n"},
 		Env:     []string{"PATH=" + prefix + "/bin:/usr/bin:/bin", "HOME=/tmp", "LANG=C.UTF-8"},
 	}, prefix
+}
+
+func rayImage(t *testing.T) node.Image {
+	t.Helper()
+	image, _ := frameworkImage(t, "ray")
+	image.Env = append(image.Env, "RAY_USAGE_STATS_ENABLED=0")
+	return image
 }
 
 // start runs what `operon render` prints with these arguments, and waits until every pod is ready. The test fails if a

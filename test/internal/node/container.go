@@ -20,6 +20,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
 
@@ -35,6 +36,7 @@ type container struct {
 	pid   int // of the first process, once the command has started; else 0
 	ready bool
 	kills int
+	ended *corev1.ContainerStateTerminated // set once it will not run again
 }
 
 func (p *Pod) newContainersLocked(definitions []corev1.Container) ([]*container, error) {
@@ -114,33 +116,44 @@ func (p *Pod) networkFiles() map[string]string {
 
 func (c *container) logPath() string { return filepath.Join(c.pod.dir, c.definition.Name+".log") }
 
-// keepRunning runs the container as often as the policy says, or until the test ends. It reports whether the last run succeeded.
+// keepRunning runs the container as often as the policy says, or until the pod is killed. It reports whether the last run succeeded.
 func (c *container) keepRunning(policy corev1.RestartPolicy) bool {
-	node := c.pod.node
 	log, err := os.Create(c.logPath())
 	if err != nil {
-		node.t.Error(err)
+		c.pod.node.t.Error(err)
 		return false
 	}
 	defer log.Close()
 	for {
 		err := c.pod.netns.do(func() error { return c.runOnce(log) })
-		if node.ctx.Err() != nil {
+		if c.pod.ctx.Err() != nil {
 			return false
 		}
 		fmt.Fprintf(log, "--- ended: %v\n", cmp.Or(err, errors.New("exit status 0")))
 		if policy == corev1.RestartPolicyNever || (policy == corev1.RestartPolicyOnFailure && err == nil) {
+			c.update(func() { c.ended = endOf(err) })
 			return err == nil
 		}
-		if !sleep(node.ctx, restartDelay) {
+		if !sleep(c.pod.ctx, restartDelay) {
 			return false
 		}
 	}
 }
 
+// endOf describes a run that has ended with this error, or none.
+func endOf(err error) *corev1.ContainerStateTerminated {
+	end := &corev1.ContainerStateTerminated{FinishedAt: metav1.Now().Rfc3339Copy()}
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
+		end.ExitCode = int32(exit.ExitCode())
+	} else if err != nil {
+		end.ExitCode = 128
+	}
+	return end
+}
+
 // runOnce runs the container to its end. The kernel ties its life to the calling thread, which must be locked.
 func (c *container) runOnce(log *os.File) error {
-	ctx, kill := context.WithCancelCause(c.pod.node.ctx)
+	ctx, kill := context.WithCancelCause(c.pod.ctx)
 	defer kill(nil)
 	first, err := c.start(ctx, log)
 	if err != nil {

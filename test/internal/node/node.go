@@ -3,6 +3,7 @@
 // Package node runs Pods and StatefulSets as processes, in place of a kubelet, kube-proxy, the cluster's DNS and a
 // network plugin. Each pod has a network namespace, and each container a throwaway root on top of the host's files.
 // Services and NetworkPolicies become nftables rules in a namespace that routes between the pods and leads nowhere else.
+// A Node is given its objects with Apply, or takes them from an API server after Join.
 //
 // It needs root, overlayfs, and the programs ip, nft and nsenter. What it cannot honour fails the test.
 package node
@@ -49,6 +50,9 @@ type Node struct {
 	// mu guards what follows, and the state of each container.
 	mu       sync.Mutex
 	pods     map[string]*Pod
+	started  int    // how many pods there have been
+	relayed  string // an address on the host's loopback that each pod has on its own too
+	rules    string // what the router has been given
 	services map[string]*service
 	policies map[string]*networkingv1.NetworkPolicy
 	data     map[dataSource]map[string][]byte
@@ -83,14 +87,14 @@ func New(t testing.TB, images map[string]Image) *Node {
 	return n
 }
 
-// stop waits for the pods, which the end of the test's context has killed.
+// stop waits for the pods and for Join, which the end of the test's context has ended.
 func (n *Node) stop() {
 	n.running.Wait()
 	for _, pod := range n.Pods() {
+		pod.stop()
 		if n.t.Failed() {
 			n.t.Log(pod.describe())
 		}
-		pod.netns.close()
 	}
 	n.router.close()
 }
@@ -114,7 +118,11 @@ func (n *Node) Apply(objects ...*unstructured.Unstructured) {
 		n.must(runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(object.Object, typed, true))
 		wanted = append(wanted, n.storeLocked(typed)...)
 	}
+	n.must(n.startLocked(wanted))
+}
 
+// startLocked brings the router up to date, and starts those of the pods that are new.
+func (n *Node) startLocked(wanted []*corev1.Pod) error {
 	var added []*Pod
 	for _, definition := range wanted {
 		if n.pods[definition.Name] != nil {
@@ -122,15 +130,27 @@ func (n *Node) Apply(objects ...*unstructured.Unstructured) {
 		}
 		pod, err := n.newPodLocked(definition)
 		if err != nil {
-			n.t.Fatalf("pod %s: %v", definition.Name, err)
+			return fmt.Errorf("pod %s: %w", definition.Name, err)
 		}
 		n.pods[definition.Name] = pod
 		added = append(added, pod)
 	}
-	n.must(n.loadRulesLocked())
-	for _, pod := range added {
-		n.running.Go(pod.run)
+	if err := n.loadRulesLocked(); err != nil {
+		return err
 	}
+	for _, pod := range added {
+		pod.running.Go(pod.run)
+	}
+	return nil
+}
+
+// remove kills a pod, and forgets it.
+func (n *Node) remove(pod *Pod) error {
+	pod.stop()
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	delete(n.pods, pod.Name())
+	return n.loadRulesLocked()
 }
 
 // storeLocked keeps what pods can refer to, and returns the pods that an object stands for.

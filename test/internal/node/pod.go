@@ -7,11 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -23,10 +26,13 @@ import (
 // patience is how long a pod may take to be ready, and a command to finish. It allows for a loaded machine.
 const patience = 5 * time.Minute
 
-// A Pod runs on a Node until the test ends.
+// A Pod runs on a Node until it is deleted, or the test ends.
 type Pod struct {
 	node           *Node
-	definition     *corev1.Pod
+	ctx            context.Context
+	kill           context.CancelFunc
+	running        sync.WaitGroup
+	definition     *corev1.Pod // its labels may change, under the Node's mu
 	address        netip.Addr
 	netns          *netns
 	dir            string // holds its volumes and logs
@@ -35,11 +41,13 @@ type Pod struct {
 }
 
 func (n *Node) newPodLocked(definition *corev1.Pod) (*Pod, error) {
+	n.started++
 	p := &Pod{
 		node: n, definition: definition,
-		address: nthAddress(routerAddress, len(n.pods)+1),
-		dir:     filepath.Join(n.dir, definition.Name),
+		address: nthAddress(routerAddress, n.started),
+		dir:     filepath.Join(n.dir, strconv.Itoa(n.started)),
 	}
+	p.ctx, p.kill = context.WithCancel(n.ctx)
 	if err := os.Mkdir(p.dir, 0o755); err != nil {
 		return nil, err
 	}
@@ -58,7 +66,10 @@ func (n *Node) newPodLocked(definition *corev1.Pod) (*Pod, error) {
 	if p.netns, err = newNetns(); err != nil {
 		return nil, err
 	}
-	return p, attach(n.router, p.netns, p.address)
+	if err := attach(n.router, p.netns, p.address); err != nil || n.relayed == "" {
+		return p, err
+	}
+	return p, p.relay(n.relayed)
 }
 
 func (p *Pod) run() {
@@ -68,8 +79,15 @@ func (p *Pod) run() {
 		}
 	}
 	for _, c := range p.containers {
-		p.node.running.Go(func() { c.keepRunning(cmp.Or(p.definition.Spec.RestartPolicy, corev1.RestartPolicyAlways)) })
+		p.running.Go(func() { c.keepRunning(cmp.Or(p.definition.Spec.RestartPolicy, corev1.RestartPolicyAlways)) })
 	}
+}
+
+// stop kills the pod's containers, and waits for their end.
+func (p *Pod) stop() {
+	p.kill()
+	p.running.Wait()
+	p.netns.close()
 }
 
 // Name is the pod's name.
@@ -132,6 +150,21 @@ func (p *Pod) MayReach(other *Pod, port uint16) bool {
 	p.node.must(err)
 	_ = conn.Close()
 	return true
+}
+
+// Get asks for a URL from inside the pod, on a new connection. The host is the name of a Service.
+func (p *Pod) Get(ctx context.Context, url string) (string, error) {
+	return get(ctx, url, func(ctx context.Context, network, address string) (net.Conn, error) {
+		name, port, err := net.SplitHostPort(address)
+		if err != nil {
+			return nil, err
+		}
+		found := p.node.resolve(name + "." + domain + ".")
+		if len(found) == 0 {
+			return nil, fmt.Errorf("the name %s has no address", name)
+		}
+		return p.netns.dial(ctx, network, net.JoinHostPort(found[0].String(), port))
+	})
 }
 
 // portNumber returns a port's number, or that of the container port that it names.

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -93,7 +95,8 @@ func (c *container) check(ctx context.Context, probe *corev1.Probe) error {
 		}
 		return conn.Close()
 	case probe.HTTPGet != nil:
-		return c.get(ctx, "http://"+c.hostPort(probe.HTTPGet.Port)+"/"+strings.TrimPrefix(probe.HTTPGet.Path, "/"))
+		_, err := get(ctx, "http://"+c.hostPort(probe.HTTPGet.Port)+"/"+strings.TrimPrefix(probe.HTTPGet.Path, "/"), c.pod.node.router.dial)
+		return err
 	case probe.Exec != nil:
 		_, err := c.exec(ctx, probe.Exec.Command)
 		return err
@@ -107,19 +110,21 @@ func (c *container) hostPort(port intstr.IntOrString) string {
 	return fmt.Sprintf("%s:%d", c.pod.address, number)
 }
 
-func (c *container) get(ctx context.Context, url string) error {
+// get returns the body of an answer, which a status of 400 or more makes an error.
+func get(ctx context.Context, url string, dial func(ctx context.Context, network, address string) (net.Conn, error)) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return err
+		return "", err
 	}
-	transport := &http.Transport{DialContext: c.pod.node.router.dial, DisableKeepAlives: true}
+	transport := &http.Transport{DialContext: dial, DisableKeepAlives: true}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
 	if response.StatusCode >= http.StatusBadRequest {
-		return fmt.Errorf("GET %s: %s", url, response.Status)
+		return "", fmt.Errorf("GET %s: %s: %s", url, response.Status, body)
 	}
-	return nil
+	return string(body), err
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,13 +44,18 @@ func (n *Node) loadRulesLocked() error {
 		policyRules = append(policyRules, rules...)
 	}
 	script := fmt.Sprintf(ruleset, strings.Join(n.serviceRulesLocked(), "\n"), strings.Join(policyRules, "\n"))
+	if script == n.rules {
+		return nil
+	}
+	n.rules = script
 	return n.router.feed(script, "nft", "-f", "-")
 }
 
 // serviceRulesLocked sends each port of a ClusterIP to the first endpoint that has it.
 func (n *Node) serviceRulesLocked() []string {
 	var rules []string
-	for _, s := range n.services {
+	for _, name := range slices.Sorted(maps.Keys(n.services)) {
+		s := n.services[name]
 		if s.headless() {
 			continue
 		}
