@@ -118,11 +118,11 @@ func TestCallWithAPeriodKeepsItsReplyUntilThatIsOver(t *testing.T) {
 	f.want("App/a", "status.replies", "[3, 2]")
 }
 
-func TestItemOfARefusedCallHasTheStatus(t *testing.T) {
-	f := newFixture(t, engine.SimulationOptions{Get: func(string) ([]byte, error) { return nil, engine.HTTPStatus(404) }})
-	f.load(strings.Replace(probes, "i.?object.orValue(i.state)", "i.code", 1) + "\n      optional: true")
+func TestItemOfARefusedCallHasTheStatusAndTheBody(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{Get: func(string) ([]byte, error) { return nil, engine.HTTPStatus(404, "gone") }})
+	f.load(strings.Replace(probes, "i.?object.orValue(i.state)", "[i.code, i.body]", 1) + "\n      optional: true")
 	f.put("App/a", `spec: {paths: [a]}`)
-	f.want("App/a", "status.replies", "[404]")
+	f.want("App/a", "status.replies", "[[404, gone]]")
 }
 
 func TestConcurrencyBoundsCallsOverAllObjects(t *testing.T) {

@@ -255,7 +255,7 @@ func (s *Simulation) connectOther(config *rest.Config) (*cluster.Cluster, error)
 }
 
 // HTTPStatus is the error with which a reply stands for an answer that is not 2xx.
-func HTTPStatus(code int) error { return fetch.StatusError(code) }
+func HTTPStatus(code int, body string) error { return fetch.StatusError{Code: code, Body: body} }
 
 // fetch asks Get for a URL, behind its method unless that is GET.
 func (s *Simulation) fetch(ctx context.Context, r fetch.Request) ([]byte, error) {

@@ -24,7 +24,7 @@ var stateShape = shape.OneOf("done", "off", "waiting", "failed", "blocked")
 func (l *linter) outcome(s *Step) *shape.Shape {
 	object := l.target(s)
 	item := shape.Struct("an item", map[string]*shape.Shape{
-		"state": stateShape, "message": textShape, "each": nil, "object": object, "code": nil,
+		"state": stateShape, "message": textShape, "each": nil, "object": object, "code": nil, "body": textShape,
 		"action": shape.OneOf("created", "updated", "deleted", "unchanged"),
 	})
 	return &shape.Shape{Type: shape.Map, Fields: map[string]*shape.Shape{

@@ -12,12 +12,14 @@ import (
 	"net/http"
 	"net/netip"
 	neturl "net/url"
+	"strings"
 	"syscall"
 	"time"
 )
 
 const (
 	maxBytes       = 16 << 20
+	maxErrorBytes  = 1 << 10
 	defaultTimeout = 10 * time.Second
 )
 
@@ -42,11 +44,15 @@ type Request struct {
 	Timeout time.Duration
 }
 
-// StatusError is the status of an answer that is not 2xx.
-type StatusError int
+// StatusError is an answer that is not 2xx.
+type StatusError struct {
+	Code int
+	// Body is the start of the answer's. Error leaves it out, since a server may repeat a credential in it.
+	Body string
+}
 
 func (e StatusError) Error() string {
-	return fmt.Sprintf("the server answered %d %s", int(e), http.StatusText(int(e)))
+	return fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
 }
 
 // Do returns the body, of at most 16 MiB, of a 2xx answer from an http or
@@ -104,7 +110,8 @@ func send(req *http.Request, allow []string) ([]byte, error) {
 	}
 	defer func() { _ = resp.Body.Close() }()
 	if resp.StatusCode/100 != 2 {
-		return nil, StatusError(resp.StatusCode)
+		start, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status stands even if the body breaks off
+		return nil, StatusError{Code: resp.StatusCode, Body: strings.ToValidUTF8(string(start), "")}
 	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxBytes+1))
 	if len(body) > maxBytes {

@@ -22,6 +22,8 @@ func serve(t *testing.T) (url string, requests *atomic.Int32) {
 		switch r.URL.Path {
 		case "/missing/swordfish":
 			http.NotFound(w, r)
+		case "/wordy":
+			http.Error(w, "x"+strings.Repeat("é", maxErrorBytes), http.StatusBadRequest)
 		case "/moved":
 			http.Redirect(w, r, "/", http.StatusFound)
 		case "/hang":
@@ -69,6 +71,15 @@ func TestEachCallIsHeldToItsOwnList(t *testing.T) {
 	}
 	if n := requests.Load(); n != 2 {
 		t.Errorf("the server saw %d requests, want 2", n)
+	}
+}
+
+func TestRefusalHasTheStartOfItsBody(t *testing.T) {
+	url, _ := serve(t)
+	_, err := Do(t.Context(), Request{URL: url + "/wordy", Allow: loopback})
+	want := StatusError{Code: http.StatusBadRequest, Body: "x" + strings.Repeat("é", maxErrorBytes/2-1)}
+	if !errors.Is(err, want) || strings.Contains(err.Error(), "é") {
+		t.Errorf("got %#v, want whole characters of the body, and none in the message %q", errors.Unwrap(err), err)
 	}
 }
 

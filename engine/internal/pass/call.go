@@ -65,7 +65,8 @@ func (p *pass) take(s *rules.Step, intent decide.Intent, a answer, result *plan.
 		result.Reason = reasonOptional
 	}
 	if status, isStatus := errors.AsType[fetch.StatusError](a.err); isStatus {
-		result.Code = int(status)
+		result.Code = status.Code
+		result.Body = status.Body
 	}
 	if result.State != plan.Waiting { // else the gate held the request back
 		p.keepAnswer(intent, a)

@@ -50,8 +50,9 @@ type Result struct {
 	Object any
 	// Overlays are those that have edited the object's template.
 	Overlays []string
-	// Code is the HTTP status with which a URL refused a call, or 0.
+	// Code is the HTTP status with which a URL refused a call, or 0. Body is the start of that answer.
 	Code int
+	Body string
 }
 
 // Outcome is how a step ended.
@@ -202,6 +203,7 @@ func (o *Outcome) items() []any {
 		}
 		if r.Code != 0 {
 			item["code"] = int64(r.Code)
+			item["body"] = r.Body
 		}
 		items[i] = item
 	}

@@ -99,7 +99,12 @@ steps:
       optional: true
   - name: refused
     when: ${steps.deploy.items.exists(item, item.state == 'failed')}
-    event: {type: Warning, reason: FailedToUpdateServeApplications, message: "${steps.deploy.items[0].message}"}
+    let:
+      failed: ${steps.deploy.items[0]}
+    event:
+      type: Warning
+      reason: FailedToUpdateServeApplications
+      message: "${failed.?code.orValue(0) == 400 ? 'Ray refuses serveConfigV2: ' + failed.body : failed.message}"
 
   - name: probeProxies
     when: ${runs}

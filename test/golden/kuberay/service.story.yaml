@@ -61,11 +61,11 @@ stories:
         expect: {RayCluster: {$count: 1, spec: {workerGroupSpecs: [{groupName: a, replicas: 3}, {groupName: b}]}}}
 
   - name: a config that Ray refuses is reported, and nothing is served
-    replies: {<<: *running, "PUT http://*/api/serve/applications/": {$status: 400}}
+    replies: {<<: *running, "PUT http://*/api/serve/applications/": {$status: 400, body: user_config is no dict}}
     steps:
       - apply: *shop
       - <<: *start
-        events: {$has: {reason: FailedToUpdateServeApplications, message: {$contains: "400"}}}
+        events: {$has: {reason: FailedToUpdateServeApplications, message: {$contains: user_config is no dict}}}
         expect: {Service/shop-serve-svc: null}
 
   - name: the time to start counts from the resumption, and its end is final

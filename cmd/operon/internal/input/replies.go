@@ -70,7 +70,7 @@ func (r *Replies) Add(entries *rules.Node, expand func(at *rules.Node, value any
 			if !isNumber || code < 300 || code > 599 {
 				err = errors.New("$status takes an HTTP status from 300 to 599; for a success, write the reply itself")
 			}
-			a.err = engine.HTTPStatus(int(code))
+			a.err = engine.HTTPStatus(int(code), entry.Value.Get("body").Text())
 		default:
 			a.body, err = bodyOf(entry.Value, expand)
 		}
