@@ -7,6 +7,7 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
+	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/revision"
 	"github.com/operon-dev/operon/engine/internal/world"
 	"github.com/operon-dev/operon/rules"
@@ -27,6 +28,20 @@ const (
 )
 
 var errUnfenced = fmt.Errorf("%w: a write of the last leader may be under way", decide.ErrShut)
+
+// fencedGate is the gate of a pass in line. It lets no write past the fence.
+type fencedGate struct {
+	pass.Gate
+	line *line
+}
+
+func (g fencedGate) Submit(intent decide.Intent) (decide.Result, error) {
+	if isDecision(intent) && g.line.fence != fenceNeedless {
+		g.line.fence = fenceCalledFor
+		return intent.Untouched(), errUnfenced
+	}
+	return g.Gate.Submit(intent)
+}
 
 // lead notes that this replica runs the rules, unless it did already.
 func (l *line) lead(now time.Time) {

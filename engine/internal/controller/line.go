@@ -43,7 +43,7 @@ type line struct {
 	// caughtUp says that the caches have shown all that an earlier process wrote.
 	caughtUp bool
 	fence    fenceState
-	doubts   []doubt
+	doubts   doubts
 }
 
 // place is where an object stands in line.
@@ -211,13 +211,7 @@ func (l *line) catchUp(v *visit) error {
 		l.doubts = append(l.doubts, touches...)
 		l.fence = fenceNeedless
 	}
-	for len(l.doubts) > 0 {
-		if err := l.doubts[0].resolve(reads); err != nil {
-			return err
-		}
-		l.doubts = l.doubts[1:]
-	}
-	return nil
+	return l.doubts.resolve(reads)
 }
 
 func writtenInLine(b *rules.Bundle) (kinds []rules.Kind) {

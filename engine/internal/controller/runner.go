@@ -53,6 +53,7 @@ func (r *runner) taskFor(parent object.Ref) task {
 type state struct {
 	reader   *watch.Reader
 	memory   pass.Memory
+	doubts   doubts
 	retry    backoff
 	streak   *streak
 	interval *interval

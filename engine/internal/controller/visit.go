@@ -129,6 +129,13 @@ func (v *visit) converge() (keep bool) {
 	if !isWatched {
 		return false
 	}
+	if err := v.state.doubts.resolve(in.Reads); err != nil {
+		if v.ctx.Err() == nil {
+			v.runner.log.Warn("cannot find out whether a write was stored; the object waits", zap.Stringer("object", in.Target.Ref), zap.Error(err))
+		}
+		v.retry = true
+		return true
+	}
 	in.Reads.CurrentOnly()
 	if v.rule.Spec.Watch != nil {
 		var err error
@@ -223,9 +230,9 @@ func (v *visit) superseded() error {
 func (v *visit) run(in pass.Input, kind func(pass.Input) *pass.Report) *pass.Report {
 	r := v.runner
 	began := time.Now()
-	in.Gate = v.openGate(in)
+	in.Gate = doubtingGate{Gate: v.openGate(in), visit: v}
 	if r.key.serial {
-		in.Gate = doubtingGate{Gate: in.Gate, runner: r}
+		in.Gate = fencedGate{Gate: in.Gate, line: r.bundle.line}
 	}
 	report := kind(in)
 	if v.ctx.Err() != nil {
