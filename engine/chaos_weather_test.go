@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	chaosSeeds = flag.Int("chaos.seeds", 200, "how many seeds TestChaos plays; TestChaosInRollouts plays a quarter")
+	chaosSeeds = flag.Int("chaos.seeds", 200, "how many seeds TestChaos plays; the other chaos runs play a part")
 	chaosFirst = flag.Int("chaos.first", 1, "the first of them")
 )
 
