@@ -1,11 +1,13 @@
 package engine_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/operon-dev/operon/engine"
@@ -292,5 +294,104 @@ func TestRevisionInWhichASecondRuleNamesAChildIsHeld(t *testing.T) {
 	f.load(ruleWith("app", settingsStep) + ruleWith("copy", settingsStep))
 	if found := f.wantState(engine.StateHeld).Next.Rehearsal.Failures; found.Count != 1 || !strings.Contains(found.Examples[0], "names it too") {
 		t.Errorf("the failures are %+v, want that of the second rule", found)
+	}
+}
+
+func TestDeletionThatWaitsForANewChildToGetReadyIsHeld(t *testing.T) {
+	const successor = appRule + `
+steps:
+  - name: successor
+    apply: {apiVersion: apps/v1, kind: Deployment, metadata: {name: "${name}"}, spec: {replicas: 1, template: {spec: {containers: [{name: main, image: next}]}}}}
+  - {name: account, when: "${WHEN}", apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: "${name}"}}}`
+	for _, when := range []string{"!steps.successor.ready", "steps.successor.ready"} {
+		f := startFleet(t, otherStep, 1)
+		f.load(strings.Replace(successor, "WHEN", when, 1))
+		f.wantHeldFor("ServiceAccount/default/a0")
+	}
+}
+
+func TestRevisionThatNoLongerProtectsAChildsContentIsHeld(t *testing.T) {
+	const settings = appRule + `
+steps:
+  - name: settings
+    apply: "${configMap(name, {'size': 'small'})}"`
+	for _, protection := range []string{"retain: true", "update: never"} {
+		f := startFleet(t, settings+"\n    "+protection, 1)
+		f.put("ConfigMap/a0", `data: {size: large}`)
+		unchanged := f.unchanged("ConfigMap/a0")
+		f.load(settings)
+		f.wantHeldFor("ConfigMap/default/a0")
+		unchanged()
+	}
+}
+
+func TestStepThatReadsAReplyHidesNoRestartAndNoDeletion(t *testing.T) {
+	const asking = appRule + `
+steps:
+  - {name: ask, call: {url: "https://registry.invalid/", allow: [registry.invalid], every: 1h}}
+  - name: deployment
+    apply:
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: "${name}", labels: {zone: "${steps.ask.object.zone}"}}
+      spec: {replicas: 1, template: {spec: {containers: [{name: main, image: first}]}}}`
+	const account = `
+  - {name: account, when: "${has(steps.ask.object)}", apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: "${name}"}}}`
+	f := newFixture(t, engine.SimulationOptions{Guarded: true, Get: func(string) ([]byte, error) { return []byte(`{"zone": "a"}`), nil }})
+	f.write("App/a", `spec: {}`)
+	f.load(asking + account)
+	f.endWave()
+	f.load(asking)
+	f.wantHeldFor("ServiceAccount/default/a")
+
+	f.load(asking + account)
+	f.put("App/b", `spec: {}`)
+	f.endWave()
+	f.load(strings.Replace(asking, "first", badTag, 1) + account)
+	f.advance(time.Minute)
+	f.wantState(engine.StateRollingOut)
+	bad := slices.DeleteFunc(f.Objects(), func(o *unstructured.Unstructured) bool { return tagOf(o) != badTag })
+	if len(bad) != 1 {
+		t.Errorf("%d Deployments have the new image, want 1", len(bad))
+	}
+}
+
+func TestChangeIsFollowedThroughAChildThatIsAParent(t *testing.T) {
+	const outer = appRule + `
+steps:
+  - name: part
+    apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: "${name}", labels: {part: ""}}, data: {image: first, account: wanted}}`
+	const inner = anyRule + `
+name: part
+watch: {apiVersion: v1, kind: ConfigMap, labels: part}
+steps:
+  - name: deployment
+    apply: {apiVersion: apps/v1, kind: Deployment, metadata: {name: "${name}"}, spec: {replicas: 1, template: {spec: {containers: [{name: main, image: "${self.data.image}"}]}}}}
+  - {name: account, when: "${has(self.data.account)}", apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: "${name}"}}}`
+	for name, load := range map[string]func(f *fixture, outer string){
+		"in one bundle": func(f *fixture, outer string) { f.load(outer + inner) },
+		"in two":        func(f *fixture, outer string) { f.must(f.Load(compile(t, "test", outer), compile(t, "parts", inner))) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, engine.SimulationOptions{Guarded: true})
+			f.write("App/a", `spec: {}`)
+			load(f, outer)
+			f.endWave()
+			load(f, strings.Replace(outer, ", account: wanted", "", 1))
+			f.wantHeldFor("ServiceAccount/default/a")
+
+			load(f, strings.Replace(outer, "image: first, ", "", 1))
+			if found := f.wantState(engine.StateHeld).Next.Rehearsal.Failures; found.Count != 1 {
+				t.Errorf("the failures are %+v, want that of the part", found)
+			}
+
+			load(f, strings.Replace(outer, "image: first", "image: first, note: harmless", 1))
+			f.wantState(engine.StateRunning)
+
+			load(f, strings.Replace(outer, "first", "next", 1))
+			if found := f.wantState(engine.StateRollingOut).Next.Rehearsal.Restarts; found.Count != 1 {
+				t.Errorf("the restarts are %+v, want the Deployment", found)
+			}
+		})
 	}
 }

@@ -46,6 +46,7 @@ func (p *pass) call(s *rules.Step, works []*work) {
 	for i, err := range errs {
 		p.noteHold(err)
 		if decide.Held(err, decide.NotRehearsed) && p.assume(s) {
+			p.report.Unanswered = true
 			continue
 		}
 		if err == nil {

@@ -66,6 +66,8 @@ type Input struct {
 	Rehearsing bool
 	// Foresee asks for the report's Prospects, and needs Elsewhere.
 	Foresee bool
+	// CreatedIsReady has a rehearsal show what follows once the children that it creates are ready.
+	CreatedIsReady bool
 	// InRollout says that the bundle's objects are under two revisions, and asks for the report's Troubles.
 	InRollout bool
 	// OnTrial says that the object is under the newer of the two, which may be taken back.
@@ -132,6 +134,7 @@ func begin(in Input) *pass {
 		Histories: &in.Memory.writes, InRollout: in.InRollout, OnTrial: in.OnTrial, Alive: p.alive, Doomed: p.doomed,
 	}
 	p.eval.Children = p.childrenOf
+	p.eval.CreatedIsReady = in.CreatedIsReady
 	if !in.Rehearsing { // which may be inside another pass, and would wait for that one's memory
 		in.Reads.Share(p.eval)
 	}

@@ -44,6 +44,8 @@ type Report struct {
 	Redact func(string) string
 	// Guessed says that a rehearsal has had to make up what some step came to.
 	Guessed bool
+	// Unanswered says that one of those steps is a call, whose reply the steps below it have lacked.
+	Unanswered bool
 	// Shut says why the gate ended the pass early, if it did.
 	Shut error
 	// Retry says that another pass is due even if nothing changes.

@@ -51,6 +51,8 @@ type Evaluation struct {
 	// Children supplies steps.NAME.children.
 	Children func(*rules.Step) ([]any, error)
 	Overlays OverlayUse
+	// CreatedIsReady has steps.NAME.ready take the objects that the step has just created as ready.
+	CreatedIsReady bool
 
 	bundle    *rules.Bundle
 	world     World

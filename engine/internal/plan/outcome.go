@@ -219,7 +219,7 @@ func (e *Evaluation) ready(step *rules.Step) ref.Val {
 	for _, s := range step.Flatten() {
 		for _, r := range e.Outcome(s).Results {
 			data, isObject := r.Object.(map[string]any)
-			if !isObject || s.Verb == rules.Call {
+			if !isObject || s.Verb == rules.Call || (e.CreatedIsReady && r.Action == decide.Created) {
 				continue
 			}
 			ready, err := celfuncs.Ready(data)

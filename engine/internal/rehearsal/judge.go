@@ -3,11 +3,13 @@ package rehearsal
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/rollout"
+	"github.com/operon-dev/operon/rules"
 )
 
 // samplesEach is how many writes of one step and kind the server is asked about.
@@ -65,58 +67,107 @@ func name(parent string) string {
 	return object.ParseParentKey(parent).String()
 }
 
-// compare adds what is new in the next performance to the verdict, and reports whether there is
-// anything. isAiling says that a wave could not tell whether that does the parent harm.
-func (j *judge) compare(parent string, old, next *performance) (isAffected, isAiling bool) {
-	before := j.verdict.Count()
+// hearing is the judging of one parent.
+type hearing struct {
+	*judge
+	parent string
 	// A paused parent's deletions need an approval like any others. But it would show nothing in a wave.
+	isPaused bool
+	// found has the objects of the findings so far, as they are now.
+	found map[object.Ref]*object.Object
+}
+
+// compare adds what is new for a parent, and for those nested in it, to the verdict, and reports whether
+// there is anything. isAiling says that a wave could not tell whether that does the parent harm.
+func (j *judge) compare(parent string, own contrast, nested []contrast) (isAffected, isAiling bool) {
+	before := j.verdict.Count()
+	old, next := own.old, own.next
 	self := cmp.Or(next.self, old.self)
-	isPaused := self != nil && self.Paused()
-	if len(next.failures) > 0 && len(old.failures) == 0 && !isPaused {
-		j.verdict.Failures.Add(func() string { return name(parent) + ": " + next.failures[0].Message })
+	h := hearing{judge: j, parent: parent, isPaused: self != nil && self.Paused(), found: map[object.Ref]*object.Object{}}
+	all := append([]contrast{own}, nested...)
+	if i := slices.IndexFunc(all, contrast.newlyFails); i >= 0 && !h.isPaused {
+		j.verdict.Failures.Add(func() string { return name(parent) + ": " + all[i].next.failures[0].Message })
 	}
+	h.compareTeardown(own)
+	for _, c := range all {
+		h.compareIntents(c)
+	}
+	if !h.isPaused {
+		h.countUnseen(next)
+		j.sampleWrites(parent, own)
+	}
+	isAiling = old.self == nil || len(old.failures) > 0 || isUnready(old.self) || slices.ContainsFunc(slices.Collect(maps.Values(h.found)), showsNothing)
+	return !h.isPaused && j.verdict.Count() > before, isAiling
+}
+
+func (c contrast) newlyFails() bool { return len(c.next.failures) > 0 && len(c.old.failures) == 0 }
+
+// compareTeardown counts the clean-up that the next revision would skip, and what it would delete unseen.
+func (h hearing) compareTeardown(c contrast) {
+	old, next := c.old, c.next
 	switch {
 	case old.holds && !next.holds:
-		j.verdict.Deletions.Add(func() string { return name(parent) + ", before its finalize is done" })
+		h.verdict.Deletions.Add(func() string { return name(h.parent) + ", before its finalize is done" })
 	case next.finalizeSteps < old.finalizeSteps:
-		j.verdict.Unfinalized.Add(func() string {
-			return fmt.Sprintf("%s (%d of %d)", name(parent), old.finalizeSteps-next.finalizeSteps, old.finalizeSteps)
+		h.verdict.Unfinalized.Add(func() string {
+			return fmt.Sprintf("%s (%d of %d)", name(h.parent), old.finalizeSteps-next.finalizeSteps, old.finalizeSteps)
 		})
 	}
 	if step := droppedRemoteStep(old, next); step != "" {
-		j.verdict.Deletions.Add(func() string {
-			return fmt.Sprintf("whatever is in a cluster that cannot be read (step %q of %s)", step, name(parent))
+		h.verdict.Deletions.Add(func() string {
+			return fmt.Sprintf("whatever is in a cluster that cannot be read (step %q of %s)", step, name(h.parent))
 		})
 	}
-	addLaterPrunes(old, next)
-	concerned := j.compareIntents(parent, old, next, isPaused)
-	isAiling = old.self == nil || len(old.failures) > 0 || isUnready(old.self) || slices.ContainsFunc(concerned, showsNothing)
-	return !isPaused && j.verdict.Count() > before, isAiling
 }
 
-// compareIntents adds the intents of the next performance that are findings, and returns their objects.
-func (j *judge) compareIntents(parent string, old, next *performance, isPaused bool) (concerned []*object.Object) {
-	was := effectsOf(old)
-	counted := map[object.Ref]bool{}
-	for _, intent := range slices.Concat(next.intents, j.departures.add(old, next)) {
-		ref := intent.Target.Unversioned()
-		if intent.Target.Name == "" || counted[ref] || (isPaused && !deletes(intent)) {
-			continue
-		}
-		formerly := was[ref]
-		if formerly == nil {
-			formerly = &effects{}
-		}
-		if findings := j.classify(intent, formerly); findings != nil {
-			counted[ref] = true
-			concerned = append(concerned, intent.Live)
-			findings.Add(func() string { return fmt.Sprintf("%s (step %q of %s)", intent.Target.Ref, intent.Step, name(parent)) })
-		}
-		if !formerly.writes {
-			j.sample(parent, intent, next)
+// compareIntents counts the intents of the next performance that are findings.
+func (h hearing) compareIntents(c contrast) {
+	addLaterPrunes(c.old, c.next)
+	was := effectsOf(c.old)
+	for _, intent := range slices.Concat(c.next.intents, h.departures.add(c.old, c.next)) {
+		formerly := cmp.Or(was[intent.Target.Unversioned()], &effects{})
+		if how := losesContent(intent, formerly); how != "" && !h.isAllowed(intent.Target.Ref) {
+			h.count(&h.verdict.Deletions, intent, how)
+		} else if findings := h.classify(intent, formerly); findings != nil && (!h.isPaused || deletes(intent)) {
+			h.count(findings, intent, "")
 		}
 	}
-	return concerned
+}
+
+// countUnseen takes the pods of a template that could not be rendered to restart.
+func (h hearing) countUnseen(next *performance) {
+	for _, intent := range next.unseen {
+		if hasPods(intent.Live.Data()) {
+			h.count(&h.verdict.Restarts, intent, ", perhaps: that rests on the reply to a call")
+		}
+	}
+}
+
+// count adds an intent's object to some findings, unless it is among any already.
+func (h hearing) count(findings *rollout.Findings, intent decide.Intent, remark string) {
+	ref := intent.Target.Unversioned()
+	if _, isCounted := h.found[ref]; isCounted || ref.Name == "" {
+		return
+	}
+	h.found[ref] = intent.Live
+	findings.Add(func() string {
+		return fmt.Sprintf("%s (step %q of %s)%s", intent.Target.Ref, intent.Step, name(h.parent), remark)
+	})
+}
+
+// losesContent says how a child that is not deleted now would lose what the old revision protects, or is "".
+func losesContent(intent decide.Intent, formerly *effects) string {
+	if intent.Template == nil || intent.Live == nil || formerly.template == nil {
+		return ""
+	}
+	was, step := formerly.template.Step, intent.Template.Step
+	switch {
+	case was.Retain && !step.Retain:
+		return ", with its parent: it is no longer retained"
+	case was.Update == rules.UpdateNever && intent.Verb == decide.Apply && !hasPods(intent.Live.Data()):
+		return ", in that it is overwritten: it is no longer written only once"
+	}
+	return ""
 }
 
 // addLaterPrunes adds to the next performance what its steps, unlike the old ones, would prune once they run cleanly.
@@ -203,7 +254,8 @@ func restarts(intent decide.Intent, formerly *effects) bool {
 	if intent.Verb != decide.Apply && intent.Verb != decide.Patch {
 		return false
 	}
-	if template != nil && formerly.template != nil {
+	// A child that was written only once may be older than either template.
+	if template != nil && formerly.template != nil && formerly.template.Step.Update != rules.UpdateNever {
 		return decide.Restarts(formerly.template.Steady, template.Steady)
 	}
 	live := intent.Live.Object
@@ -221,6 +273,19 @@ func changed(live *object.Object, intent decide.Intent) map[string]any {
 		return object.Merge(after, map[string]any{"spec": map[string]any{"template": nil}})
 	}
 	return after
+}
+
+// sampleWrites keeps some of the writes to objects that the old revision leaves alone.
+func (j *judge) sampleWrites(parent string, c contrast) {
+	was := effectsOf(c.old)
+	for _, intent := range c.next.intents {
+		ref := intent.Target.Unversioned()
+		if intent.Verb == decide.Leave || ref.Name == "" || (was[ref] != nil && was[ref].writes) {
+			continue
+		}
+		j.sample(parent, intent, c.next)
+		was[ref] = &effects{writes: true} // a later round may repeat the intent
+	}
 }
 
 // sample keeps an intent for the server to look at, unless its body may rest on what the rehearsal made up.

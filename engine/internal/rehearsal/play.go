@@ -28,12 +28,16 @@ type performance struct {
 	unshared []decide.Child
 	// prospects are the children of the steps that have not run cleanly.
 	prospects []pass.Prospect
+	// unseen are the children that a step would prune, or could not render, in a pass that lacked the reply to a call.
+	unseen []decide.Intent
 	// finalizeSteps counts the finalize steps of the rules that watch the parent.
 	finalizeSteps int
 	// remoteSteps names the steps that are on, and keep something in another cluster.
 	remoteSteps []string
 	// unlisted says that some children may not have been found.
 	unlisted bool
+	// readsSteps says that a step reads another's outcome, or that a status may pass one on.
+	readsSteps bool
 	// guessed says that some outcome was made up.
 	guessed bool
 	// redacts take the secrets that the passes met out of a message.
@@ -45,6 +49,26 @@ type performance struct {
 	holds bool
 }
 
+// add takes in one pass.
+func (p *performance) add(report *pass.Report, intents []decide.Intent) {
+	p.intents = append(p.intents, intents...)
+	p.failures = append(p.failures, report.Failures...)
+	p.troubles = append(p.troubles, report.Troubles...)
+	p.unshared = append(p.unshared, report.Unshared...)
+	p.prospects = append(p.prospects, report.Prospects...)
+	p.unlisted = p.unlisted || report.Unlisted
+	p.guessed = p.guessed || report.Guessed
+	p.redacts = append(p.redacts, report.Redact)
+	for s := range report.Leaves {
+		if s.Step.Verb == rules.Apply && s.Step.Cluster != nil && !s.Step.Keep && s.Outcome.State != plan.Off {
+			p.remoteSteps = append(p.remoteSteps, s.Step.Name)
+		}
+	}
+	if report.Unanswered {
+		p.addUnseen(report, intents)
+	}
+}
+
 func (p *performance) redact(message string) string {
 	for _, redact := range p.redacts {
 		message = redact(message)
@@ -54,7 +78,7 @@ func (p *performance) redact(message string) string {
 
 // isQuiet reports whether nothing would happen that could differ from what another revision does.
 func (p *performance) isQuiet() bool {
-	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 || p.unlisted {
+	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 || len(p.unseen) > 0 || p.unlisted {
 		return false
 	}
 	if slices.ContainsFunc(p.prospects, func(c pass.Prospect) bool { return c.Interest != decide.Wanted }) {
@@ -76,11 +100,40 @@ func wasMadeFrom(live *object.Object, t *decide.Template) bool {
 	return slices.ContainsFunc(live.UncheckedClaims(), func(c object.Claim) bool { return c.Hash == t.Hash })
 }
 
-// play runs all of a revision's rules for a parent. assess asks for its troubles.
-func (r *Rehearsal) play(of *revision.Revision, key string, assess bool) *performance {
+// scene says how a parent is to be played.
+type scene struct {
+	parent string
+	// self, if set, stands in for the parent as the caches have it.
+	self *object.Object
+	// assess asks for the parent's troubles.
+	assess bool
+	// createdIsReady is that of pass.Input.
+	createdIsReady bool
+}
+
+// play runs all of a revision's rules for a parent.
+func (r *Rehearsal) play(of *revision.Revision, s scene) *performance {
+	p := r.playRounds(of, s)
+	if !s.assess && p.createsAndReads() {
+		// A child may be dropped once its successor is ready.
+		s.createdIsReady = true
+		later := r.playRounds(of, s)
+		p.intents = append(p.intents, later.intents...)
+		p.unshared = append(p.unshared, later.unshared...)
+		p.redacts = append(p.redacts, later.redacts...)
+	}
+	return p
+}
+
+// createsAndReads reports whether a child is created, and any step may go by whether that is ready.
+func (p *performance) createsAndReads() bool {
+	return p.readsSteps && slices.ContainsFunc(p.intents, func(i decide.Intent) bool { return i.Verb == decide.Create })
+}
+
+func (r *Rehearsal) playRounds(of *revision.Revision, s scene) *performance {
 	reader := watch.NewReader(func() {})
 	defer reader.Close()
-	p := &performance{finalizeSteps: r.finalizeSteps(of, key)}
+	p := &performance{finalizeSteps: r.finalizeSteps(of, s.parent)}
 	// The parent as each rule has left it. Rules may watch different versions of its kind.
 	selves := map[*revision.Rule]*object.Object{}
 	for range maxRounds {
@@ -89,9 +142,9 @@ func (r *Rehearsal) play(of *revision.Revision, key string, assess bool) *perfor
 		p.holds = false
 		changed := false
 		for _, rule := range of.AllRules() {
-			changed = r.playRule(p, rule, key, selves, r.reads(of, reader), assess) || changed
+			changed = r.playRule(p, rule, s, selves, r.reads(of, reader)) || changed
 		}
-		if !changed || assess {
+		if !changed || s.assess {
 			break
 		}
 	}
@@ -115,8 +168,8 @@ func (r *Rehearsal) finalizeSteps(of *revision.Revision, key string) (count int)
 }
 
 // playRule runs one pass, and reports whether it would change the parent.
-func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, selves map[*revision.Rule]*object.Object, reads *world.Reads, assess bool) (changed bool) {
-	in, rehearsed, err := input(rule, key, reads)
+func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, s scene, selves map[*revision.Rule]*object.Object, reads *world.Reads) (changed bool) {
+	in, rehearsed, err := input(rule, s.parent, reads)
 	// A parent that has left the watch loses its marks.
 	isLeft := errors.Is(err, errNotWatched) && rehearsed != nil && !rule.Observes()
 	if err != nil && !isLeft {
@@ -127,10 +180,13 @@ func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, se
 	}
 	if predicted := selves[rule]; predicted != nil {
 		in.Self = predicted
+	} else if s.self != nil && in.Self != nil && s.self.GetAPIVersion() == in.Self.GetAPIVersion() {
+		in.Self = s.self
 	}
-	neighbours := sync.OnceValue(func() *Neighbours { return NeighboursOf(rule, r.options.Others, key, reads) })
-	in.InRollout = assess
-	in.Foresee = !assess
+	neighbours := sync.OnceValue(func() *Neighbours { return NeighboursOf(rule, r.options.Others, s.parent, reads) })
+	in.InRollout = s.assess
+	in.Foresee = !s.assess
+	in.CreatedIsReady = s.createdIsReady
 	in.Elsewhere = func(c decide.Child) decide.Interest { return neighbours().InterestIn(c) }
 	// Another bundle may have a revision that lets go of the child, and that waits for this one to run.
 	in.StillNamed = func(c decide.Child) bool {
@@ -148,19 +204,8 @@ func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, se
 	default:
 		report = pass.Converge(in)
 	}
-	p.intents = append(p.intents, rehearsed.Intents...)
-	p.failures = append(p.failures, report.Failures...)
-	p.troubles = append(p.troubles, report.Troubles...)
-	p.unshared = append(p.unshared, report.Unshared...)
-	p.prospects = append(p.prospects, report.Prospects...)
-	p.unlisted = p.unlisted || report.Unlisted
-	for s := range report.Leaves {
-		if s.Step.Verb == rules.Apply && s.Step.Cluster != nil && !s.Step.Keep && s.Outcome.State != plan.Off {
-			p.remoteSteps = append(p.remoteSteps, s.Step.Name)
-		}
-	}
-	p.guessed = p.guessed || report.Guessed
-	p.redacts = append(p.redacts, report.Redact)
+	p.add(report, rehearsed.Intents)
+	p.readsSteps = p.readsSteps || readsSteps(rule.Spec)
 	if in.Self == nil {
 		return false
 	}
@@ -170,6 +215,11 @@ func (r *Rehearsal) playRule(p *performance, rule *revision.Rule, key string, se
 	}
 	selves[rule] = after
 	return !rule.Observes() && after != in.Self && (!object.SameWish(in.Self, after) || !object.Equal(in.Self.Object["status"], after.Object["status"]))
+}
+
+func readsSteps(rule *rules.Rule) bool {
+	hasStatus := len(rule.Status)+len(rule.Conditions) > 0
+	return hasStatus || slices.ContainsFunc(rule.AllSteps, func(s *rules.Step) bool { return s.ReadsSteps })
 }
 
 // firstOperation returns the event that a rule with operations would get for an object that exists, without anyone changing it.

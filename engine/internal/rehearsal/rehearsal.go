@@ -136,6 +136,11 @@ func (r *Rehearsal) findParents() {
 
 // Judge says what the new revision would do that the old one would not, and for which parents.
 func (r *Rehearsal) Judge() (rollout.Verdict, []rollout.Affected, error) {
+	return r.JudgeSome(func(string) bool { return true })
+}
+
+// JudgeSome is Judge for some of the parents.
+func (r *Rehearsal) JudgeSome(isJudged func(parent string) bool) (rollout.Verdict, []rollout.Affected, error) {
 	j := judge{mayDelete: r.options.New.Rollout.MayDelete, sampled: map[string]int{}, departures: departures{}}
 	for _, problem := range slices.Concat(r.new.Problems, r.unlisted) {
 		if !slices.ContainsFunc(r.old.Problems, func(old error) bool { return old.Error() == problem.Error() }) {
@@ -147,11 +152,16 @@ func (r *Rehearsal) Judge() (rollout.Verdict, []rollout.Affected, error) {
 		if err := r.ctx.Err(); err != nil {
 			return j.verdict, nil, err
 		}
-		next := r.play(r.new, key, false)
+		if !isJudged(key) {
+			continue
+		}
+		next := r.play(r.new, scene{parent: key})
 		if next.isQuiet() && next.finalizeSteps >= r.finalizeSteps(r.old, key) {
 			continue
 		}
-		if isAffected, isAiling := j.compare(key, r.play(r.old, key, false), next); isAffected {
+		own := contrast{r.play(r.old, scene{parent: key}), next}
+		own.old.dropGuessedPrunes(r.new)
+		if isAffected, isAiling := j.compare(key, own, r.nested(own, 0)); isAffected {
 			affected = append(affected, rollout.Affected{Key: key, Canary: r.parents[key], Ailing: isAiling})
 		}
 	}
@@ -191,8 +201,8 @@ func (r *Rehearsal) Excuse(inWave, disturbed func(parent string) bool, excuse fu
 		if !inWave(key) || r.ctx.Err() != nil {
 			continue
 		}
-		old := r.play(r.old, key, true)
-		next := r.play(r.new, key, false)
+		old := r.play(r.old, scene{parent: key, assess: true})
+		next := r.play(r.new, scene{parent: key})
 		touched := effectsOf(old)
 		var troubles []string
 		if !disturbed(key) {
