@@ -291,3 +291,31 @@ func TestDataThatARolloutHasMadeIsPrunedLikeAnyOnceItHasEnded(t *testing.T) {
 	f.wantAll("PersistentVolumeClaim")
 	f.wantAll("Secret")
 }
+
+func TestWaveIsHeldIfItsParentsHaveChangedSoThatItWouldDeleteOrFail(t *testing.T) {
+	const extra = "\n  - {name: extra, when: \"${has(self.spec.extra)}\", apply: {apiVersion: v1, kind: Secret, metadata: {name: \"${name}\"}}}"
+	const failing = "\n  - {name: check, when: \"${has(self.spec.extra)}\", require: \"${self.spec.tier != ''}\", message: no tier}"
+	for name, next := range map[string]string{"delete": nextVersion.text(), "fail": nextVersion.text() + extra + failing} {
+		t.Run(name, func(t *testing.T) {
+			f := startFleet(t, firstVersion.text()+extra, 3)
+			f.load(next)
+			edited := f.tagged("first")[0]
+			f.put("App/"+edited, `spec: {extra: true}`)
+			unchanged := f.unchanged("Secret/" + edited)
+			f.endWave()
+			f.endWave()
+			f.advance(time.Hour)
+			if found := f.wantState(engine.StateHeld).Next.Rehearsal; !strings.Contains(found.String(), "App/default/"+edited) {
+				t.Errorf("the verdict is %q, want it to name App/%s", found, edited)
+			}
+			f.wantTagged("first", 3)
+			unchanged()
+
+			f.approve("")
+			for range 3 {
+				f.endWave()
+			}
+			f.wantState(engine.StateRunning)
+		})
+	}
+}

@@ -60,7 +60,7 @@ type NextRevision struct {
 	Waves    int       `json:"waves,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Awaited  string    `json:"awaited,omitempty"`
-	// Reason says why it was taken back.
+	// Reason says why it was taken back, or held after its waves had begun.
 	Reason string `json:"reason,omitempty"`
 }
 

@@ -60,12 +60,13 @@ func (r *review) move(state *store.State, runsRules bool) error {
 
 	record := state.Rollout
 	if state.Approved == record.Stable || (state.Approved == record.Next && record.Phase == rollout.RollingOut) {
+		state.Rollout.Approved = record.Phase == rollout.RollingOut && (record.Approved || state.Approved == record.Next)
 		state.Approved = "" // it has been used
 	}
 	if record.Phase != rollout.RollingOut {
 		state.Status.Awaited = ""
 	}
-	if record.Phase == rollout.Held && !facts.Halted && offered != "" && err == nil {
+	if record.IsRechecked() && !facts.Halted && offered != "" && err == nil {
 		r.wakeBy(b.leader.rehearsedAt.Add(recheckPeriod))
 	}
 	return r.ctx.Err()
@@ -201,19 +202,34 @@ func (r *review) soak(state *store.State) error {
 	}
 	record := state.Rollout.AfterHealthyWave()
 	if record.Phase == rollout.RollingOut {
-		next, err := r.load(record.Next)
-		if err != nil {
-			return err
-		}
-		opened, err := r.open(record, next)
-		if err != nil {
-			return err
-		}
-		if record, err = r.beginWave(record, opened, next, func(string) bool { return false }); err != nil {
+		var err error
+		if record, err = r.nextWave(record); err != nil {
 			return err
 		}
 	}
 	state.Rollout = record
 	state.Status.Awaited = ""
 	return nil
+}
+
+// nextWave begins a wave after the first. Its parents may have been edited or created since the rehearsal, so they get another.
+func (r *review) nextWave(record rollout.Record) (rollout.Record, error) {
+	next, err := r.load(record.Next)
+	if err != nil {
+		return record, err
+	}
+	opened, err := r.open(record, next)
+	if err != nil {
+		return record, err
+	}
+	if !record.Approved && !store.Approves(r.bundle.director.approvals.Load(), r.bundle.name, record.Next) {
+		verdict, _, err := opened.JudgeSome(record.InWave)
+		if err != nil {
+			return record, err
+		}
+		if verdict.NeedsApproval() {
+			return record.AfterLateFinding(verdict), nil
+		}
+	}
+	return r.beginWave(record, opened, next, func(string) bool { return false })
 }

@@ -3,6 +3,7 @@
 package rollout
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -30,13 +31,15 @@ type Record struct {
 	Phase  Phase  `json:"phase,omitempty"`
 	// Verdict is what the rehearsal of Next has shown.
 	Verdict Verdict `json:"verdict,omitzero"`
+	// Approved says that a person has let its waves begin.
+	Approved bool `json:"approved,omitempty"`
 
 	// Waves[Wave] is the one under way. It is taken back at Deadline, which is zero while the clock is stopped.
 	Waves    []Wave    `json:"waves,omitempty"`
 	Wave     int       `json:"wave,omitempty"`
 	Deadline time.Time `json:"deadline,omitzero"`
 	Excuses  Excuses   `json:"excuses,omitempty"`
-	// Reason says why Next was taken back.
+	// Reason says why Next was taken back, or held after its waves had begun.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -106,11 +109,15 @@ func (r Record) NextMove(f Facts) Move {
 		return CheckWave
 	case f.Files == "":
 		return Rest // what is held stays so until the files say again that it is wanted
-	case r.Phase == Held && (f.Approved || f.Recheck), r.Phase == RolledBack && f.Retry:
+	case r.Phase == Held && (f.Approved || (f.Recheck && r.IsRechecked())), r.Phase == RolledBack && f.Retry:
 		return Rehearse
 	}
 	return Rest
 }
+
+// IsRechecked reports whether the revision is held, and goes on by itself once the cause has gone. One that
+// has been out already does not: taking it back may be what hides the cause, and each try restarts pods.
+func (r Record) IsRechecked() bool { return r.Phase == Held && r.Reason == "" }
 
 // Committed returns the record of a bundle that runs one revision for every parent.
 func Committed(revision string) Record { return Record{Stable: revision} }
@@ -123,7 +130,7 @@ func (r Record) AfterRehearsal(next *rules.Bundle, v Verdict, affected []Affecte
 	case v.NeedsApproval() && !approved:
 		return Record{Stable: r.Stable, Next: next.Revision, Phase: Held, Verdict: v}
 	}
-	return Record{Stable: r.Stable, Next: next.Revision, Phase: RollingOut, Verdict: v, Waves: planWaves(affected, next.Rollout.Waves)}
+	return Record{Stable: r.Stable, Next: next.Revision, Phase: RollingOut, Verdict: v, Approved: approved, Waves: planWaves(affected, next.Rollout.Waves)}
 }
 
 // AfterHealthyWave returns the record once the wave under way is done. If it is RollingOut still, Begin has to follow.
@@ -133,6 +140,11 @@ func (r Record) AfterHealthyWave() Record {
 	}
 	r.Wave++
 	return r
+}
+
+// AfterLateFinding returns the record once the rehearsal of a wave has shown what needs an approval, and the first did not.
+func (r Record) AfterLateFinding(v Verdict) Record {
+	return Record{Stable: r.Stable, Next: r.Next, Phase: Held, Verdict: v, Reason: fmt.Sprintf("the parents of wave %d have changed since its waves began", r.Wave+1)}
 }
 
 // Begin returns the record with what its new wave is judged by.
