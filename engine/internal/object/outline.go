@@ -85,10 +85,24 @@ func (o *outline) add(path pathID, value any) (faithful bool) {
 		}
 	case []any:
 		for _, item := range v {
-			faithful = o.add(path, item) && faithful
+			isRecorded := o.add(path, item) || lacksKeys(item)
+			faithful = faithful && isRecorded
 		}
 	}
 	return faithful
+}
+
+// lacksKeys reports whether an item has only maps and lists in it. Its list is then held as a whole, whatever is left out.
+func lacksKeys(item any) bool {
+	fields, _ := item.(map[string]any)
+	for _, value := range fields {
+		switch value.(type) {
+		case map[string]any, []any:
+		default:
+			return false
+		}
+	}
+	return len(fields) > 0
 }
 
 func parseOutline(text string) (paths outline) {

@@ -19,6 +19,7 @@ func TestOutlineIsRefusedWhereACreateWouldNotRecordTheTemplate(t *testing.T) {
 		`spec: {replicas: 1, ports: [{port: 80}]}`:    true,
 		`spec: {a: 1, ports: [], b: null}`:            true,
 		`metadata: {labels: {x: ""}}`:                 true,
+		`spec: {ingress: [{from: [{selector: {}}]}]}`: true,
 		`spec: {replicas: 0}`:                         false,
 		`spec: {hostNetwork: false}`:                  false,
 		`spec: {env: [{name: BLANK, value: ""}]}`:     false,
