@@ -10,13 +10,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/operon-dev/operon/engine/internal/object"
 )
 
 // The dynamic client's own decoders scan each watch event about a dozen times,
 // which would be most of operon's CPU. These do it in one parse, and leave all but
 // plain objects and events to them.
 
-// onePass is the dynamic client's serializer with faster JSON decoders.
+// onePass is the dynamic client's serializer with faster JSON.
 type onePass struct {
 	runtime.NegotiatedSerializer
 	infos []runtime.SerializerInfo
@@ -31,7 +33,7 @@ func inOnePass(stock runtime.NegotiatedSerializer) onePass {
 			stream := *info.StreamSerializer
 			stream.Serializer = eventDecoder{stream.Serializer}
 			stream.Framer = framer{stream.Framer}
-			info.Serializer = objectDecoder{info.Serializer}
+			info.Serializer = objectCodec{info.Serializer}
 			info.StreamSerializer = &stream
 		}
 		s.infos = append(s.infos, info)
@@ -39,9 +41,21 @@ func inOnePass(stock runtime.NegotiatedSerializer) onePass {
 	return s
 }
 
-type objectDecoder struct{ runtime.Serializer }
+type objectCodec struct{ runtime.Serializer }
 
-func (d objectDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+func (d objectCodec) Encode(obj runtime.Object, w io.Writer) error {
+	u, isObject := obj.(*unstructured.Unstructured)
+	if !isObject {
+		return d.Serializer.Encode(obj, w)
+	}
+	text, err := object.Encode(u.Object)
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+func (d objectCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
 	u, isObject := into.(*unstructured.Unstructured)
 	if into == nil {
 		u = &unstructured.Unstructured{}
@@ -63,8 +77,8 @@ func (d eventDecoder) Decode(data []byte, defaults *schema.GroupVersionKind, int
 	event, isEvent := into.(*metav1.WatchEvent)
 	rest, starts := bytes.CutPrefix(bytes.TrimSpace(data), []byte(`{"type":"`))
 	kind, rest, goesOn := bytes.Cut(rest, []byte(`","object":`))
-	var object scanner
-	if !isEvent || !starts || !goesOn || bytes.ContainsAny(kind, `"\`) || object.end(rest) != len(rest)-1 {
+	var body scanner
+	if !isEvent || !starts || !goesOn || bytes.ContainsAny(kind, `"\`) || body.end(rest) != len(rest)-1 {
 		return d.Serializer.Decode(data, defaults, into)
 	}
 	// The caller decodes the object before it reads on, so the bytes need no copy.
