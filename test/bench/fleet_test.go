@@ -91,10 +91,12 @@ func (f *fleet) measure() {
 	f.operon.Stop(b)
 
 	parentKind := f.parents[0].GetAPIVersion() + " " + f.parents[0].GetKind()
-	floor := writeFloor(b, f.plane, parentKind, f.work.children, f.namespace).Seconds()
-	b.ReportMetric(created.seconds/floor, "time/floor")
-	b.ReportMetric(created.cpu/floor, "cpu/floor")
-	b.ReportMetric(created.serverCPU/float64(runtime.NumCPU())/floor, "servers/floor")
+	floor := writeFloor(b, f.plane, parentKind, f.work.children, f.namespace)
+	b.ReportMetric(created.seconds/floor.seconds, "time/floor")
+	b.ReportMetric(created.cpu/floor.seconds, "cpu/floor")
+	// These two are what the ratios above would be if deciding cost nothing.
+	b.ReportMetric((created.serverCPU+floor.cpu)/float64(runtime.NumCPU())/floor.seconds, "least-time/floor")
+	b.ReportMetric(floor.cpu/floor.seconds, "least-cpu/floor")
 }
 
 // costs are those of a phase, until operon's last write.

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -23,8 +24,8 @@ func list(b *testing.B, plane *controlplane.Plane, kind, namespace string) []uns
 	return found.Items
 }
 
-// writeFloor copies a namespace's parents, with their statuses, and their children to a new namespace. It returns how long that takes.
-func writeFloor(b *testing.B, plane *controlplane.Plane, parentKind string, childKinds []string, namespace string) time.Duration {
+// writeFloor copies a namespace's parents, with their statuses, and their children to a new namespace. It returns the time and its own CPU.
+func writeFloor(b *testing.B, plane *controlplane.Plane, parentKind string, childKinds []string, namespace string) costs {
 	for _, kind := range []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"} {
 		if err := plane.Resource(b, "admissionregistration.k8s.io/v1", kind, "").DeleteCollection(b.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}); err != nil {
 			b.Fatal(err)
@@ -43,8 +44,9 @@ func writeFloor(b *testing.B, plane *controlplane.Plane, parentKind string, chil
 	to := plane.Namespace(b)
 	time.Sleep(time.Second) // for the server to forget the webhooks
 	began := time.Now()
+	cpu := cpuSeconds(b, os.Getpid())
 	create(b, plane, to, copies)
-	return time.Since(began)
+	return costs{seconds: time.Since(began).Seconds(), cpu: cpuSeconds(b, os.Getpid()) - cpu}
 }
 
 // bare cuts an object's metadata down to its name and labels, and drops the address that it was given.
