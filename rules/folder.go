@@ -239,7 +239,7 @@ func (f Folder) header() *syntax.Node {
 		if !bundleDocument.MatchString(text) {
 			continue
 		}
-		one := Folder{Files: map[string][]byte{name: f.Files[name]}}
+		one := Folder{Path: f.Path, Files: map[string][]byte{name: f.Files[name]}}
 		for _, doc := range new(loader).parse(one)["Bundle"] {
 			return doc
 		}
