@@ -17,6 +17,8 @@ type Report struct {
 	Pruned     []Ref
 	// Overlays has the ID of each overlay that a child was put to, and whether its target picked any.
 	Overlays map[string]bool
+	// Omitted has, by Kind/name, the overlay that has left a child out.
+	Omitted map[string]string
 	// Errors are those outside the steps.
 	Errors []string
 }
@@ -51,6 +53,12 @@ func refOf(r object.Ref) Ref { return Ref{r.APIVersion, r.Kind, r.Namespace, r.N
 
 func reportOf(r *pass.Report) Report {
 	report := Report{Bundle: r.Bundle, Rule: r.Rule, Object: refOf(r.Object), ExcludedBy: r.ExcludedBy, Steps: stepReports(r.Steps), Overlays: r.Overlays, Errors: r.Errors}
+	if len(r.Omitted) > 0 {
+		report.Omitted = map[string]string{}
+	}
+	for ref, overlay := range r.Omitted {
+		report.Omitted[refOf(ref).String()] = overlay
+	}
 	for _, ref := range r.Pruned {
 		report.Pruned = append(report.Pruned, refOf(ref))
 	}

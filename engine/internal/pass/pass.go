@@ -361,6 +361,7 @@ func (p *pass) endUntold() *Report {
 	p.report.Self = p.parent.Object
 	if p.eval != nil {
 		p.report.Overlays = p.eval.Overlays.Picked
+		p.report.Omitted = p.eval.Overlays.Omitted
 	}
 	if p.in.Rehearsing {
 		p.report.Guessed = p.guessed

@@ -30,6 +30,8 @@ type Report struct {
 	Unlisted bool
 	// Overlays has the ID of each overlay that a child was put to, and whether it picked any.
 	Overlays map[string]bool
+	// Omitted has, by a child's kind and name, the overlay that has left it out.
+	Omitted map[object.Ref]string
 	// Errors are those outside the steps. Failures are those and the steps'.
 	Errors   []string
 	Failures []Failure

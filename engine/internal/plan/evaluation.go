@@ -85,7 +85,7 @@ func ForRule(bundle *rules.Bundle, world World, rule *rules.Rule, self map[strin
 	e.outcomes = map[string]*Outcome{}
 	if len(bundle.Layers) > 0 {
 		e.layers = make([]*rules.Frame, len(bundle.Layers))
-		e.Overlays = OverlayUse{Picked: map[string]bool{}, Changed: map[object.Ref][]string{}}
+		e.Overlays = OverlayUse{Picked: map[string]bool{}, Changed: map[object.Ref][]string{}, Omitted: map[object.Ref]string{}}
 	}
 	return e
 }

@@ -17,6 +17,8 @@ type OverlayUse struct {
 	Picked map[string]bool
 	// Changed has, by a child's kind and name, the overlays that have edited it.
 	Changed map[object.Ref][]string
+	// Omitted has, by the same keys, the overlay that has left a child out.
+	Omitted map[object.Ref]string
 }
 
 // Of returns the overlays that have edited a child.
@@ -55,11 +57,14 @@ func (e *Evaluation) overlay(children []map[string]any) (kept []map[string]any, 
 				}
 			}
 		}
-		if child != nil {
-			e.Overlays.Changed[object.Ref{Kind: ref.Kind, Name: ref.Name}] = changers
-			e.Conceal(child)
-			kept = append(kept, child)
+		key := object.Ref{Kind: ref.Kind, Name: ref.Name}
+		if child == nil {
+			e.Overlays.Omitted[key] = changers[len(changers)-1]
+			continue
 		}
+		e.Overlays.Changed[key] = changers
+		e.Conceal(child)
+		kept = append(kept, child)
 	}
 	return kept, nil
 }

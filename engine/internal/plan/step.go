@@ -125,7 +125,7 @@ func edit(f *rules.Frame, t *rules.Tree, before map[string]any) (map[string]any,
 		from.Name = to.Name // admission may choose a name that was left to be generated
 	}
 	if from != to {
-		return nil, at(t, "the edits changed the object's kind or name. An expression replaces the whole object; to lay it over the object, write $patch")
+		return nil, at(t, "the edits changed the object's apiVersion, kind, name or namespace. An expression replaces the whole object; to lay it over the object, write $patch")
 	}
 	return after, nil
 }

@@ -3,6 +3,7 @@ package explain
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -100,6 +101,9 @@ func (f facts) rule(b *rules.Bundle, rule *rules.Rule, name string) Node {
 	}
 	for _, step := range report.Steps {
 		n.add(f.step(step))
+	}
+	for _, child := range slices.Sorted(maps.Keys(report.Omitted)) {
+		n.add(Node{Type: "overlay", Name: report.Omitted[child], Message: "omits " + child})
 	}
 	for _, pruned := range report.Pruned {
 		n.add(Node{Type: "item", Name: pruned.Path(), State: "pruned"})
