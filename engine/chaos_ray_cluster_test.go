@@ -3,7 +3,10 @@ package engine_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"testing"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -12,7 +15,7 @@ import (
 
 // playRayCluster checks that no Pod is made beyond those that are wanted, and that the wanted ones are there in the end.
 func playRayCluster(c *rayChaos) {
-	hosts := pick(c.dice, 1, 2)
+	hosts := inTurn(c, 1, 2)
 	replicas, image, suspend := 2, 1, false
 	// most is the highest number of replicas that operon may take to be wanted.
 	var most atomic.Int64
@@ -27,7 +30,7 @@ func playRayCluster(c *rayChaos) {
 		}
 	}
 	c.check = func(r engine.Request) {
-		if r.Resource != "pods" || (r.Verb != "apply" && r.Verb != "create") {
+		if r.Resource != "pods" || r.Verb != "create" {
 			return
 		}
 		role, wanted := "worker", int(most.Load())*hosts
@@ -61,6 +64,41 @@ func playRayCluster(c *rayChaos) {
 	}
 	if len(places) != replicas*hosts+1 {
 		c.t.Errorf("the Pods have the places %v, want one each for the head and %d workers", places, replicas*hosts)
+	}
+}
+
+// The server may store a create after its request has timed out and operon has looked for it. Only the name stops a second Pod then.
+func TestRayPodsAreAskedForUnderTheSameNames(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{})
+	f.must(f.Load(loadKubeRay(t)))
+	var (
+		mu       sync.Mutex
+		attempts = map[string]int{}
+	)
+	f.Intercept(func(r engine.Request) error {
+		if r.Verb != "create" || r.Resource != "pods" {
+			return nil
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		attempts[r.Name]++
+		return apierrors.NewTimeoutError("the request has not ended in time", 0)
+	})
+	f.put("RayCluster/ray", fmt.Sprintf(`{spec: {headGroupSpec: {template: %s},
+		workerGroupSpecs: [{groupName: g, replicas: 2, template: %[1]s}]}}`, rayTemplate(1)))
+	f.advance(time.Second)
+	f.must(f.Restart())
+	f.advance(time.Second)
+
+	mu.Lock()
+	defer mu.Unlock()
+	if len(attempts) != 3 {
+		t.Errorf("the creates were %v, want those of a head and two workers", attempts)
+	}
+	for name, count := range attempts {
+		if count < 2 {
+			t.Errorf("%s was not asked for again", name)
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 func playRayJob(c *rayChaos) {
 	ray := &rayJobs{chaos: c, statuses: map[rayJobKey]string{}, asked: map[string]string{}, submitters: map[types.UID]bool{}}
 	c.dashboard = ray.answer
-	mode := pick(c.dice, "HTTPMode", "K8sJobMode")
+	mode := inTurn(c, "HTTPMode", "K8sJobMode")
 	c.weather.tell("the mode is %s", mode)
 	c.write("RayJob/ray", fmt.Sprintf(`{spec: {submissionMode: %s, entrypoint: work, backoffLimit: 1, shutdownAfterJobFinishes: true,
 		rayClusterSpec: {headGroupSpec: {template: %s}}}}`, mode, rayTemplate(1)))

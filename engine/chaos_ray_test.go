@@ -27,10 +27,7 @@ var (
 
 // TestChaosInRay plays each kind of kuberay amid kills, refused writes, lost replies and late events.
 func TestChaosInRay(t *testing.T) {
-	bundle, err := rules.Read("../rules/bundles/kuberay")[0].Load(rules.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	bundle := loadKubeRay(t)
 	for name, play := range map[string]func(*rayChaos){"cluster": playRayCluster, "job": playRayJob, "service": playRayService} {
 		for seed := *chaosFirst; seed < *chaosFirst+max(*chaosSeeds/40, 1); seed++ {
 			t.Run(fmt.Sprint(name, "/", seed), func(t *testing.T) {
@@ -46,8 +43,18 @@ func TestChaosInRay(t *testing.T) {
 	}
 }
 
+func loadKubeRay(t *testing.T) *rules.Bundle {
+	t.Helper()
+	bundle, err := rules.Read("../rules/bundles/kuberay")[0].Load(rules.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return bundle
+}
+
 type rayChaos struct {
 	*fixture
+	seed    uint64
 	dice    *rand.Rand
 	weather *weather
 	held    []func()
@@ -58,12 +65,15 @@ type rayChaos struct {
 }
 
 func newRayChaos(t *testing.T, bundle *rules.Bundle, seed uint64) *rayChaos {
-	c := &rayChaos{dice: rand.New(rand.NewPCG(seed, 0)), check: func(engine.Request) {}}
+	c := &rayChaos{seed: seed, dice: rand.New(rand.NewPCG(seed, 0)), check: func(engine.Request) {}}
 	c.fixture = newFixture(t, engine.SimulationOptions{Workers: 4, Get: func(call string) ([]byte, error) { return c.dashboard(call) }})
 	c.must(c.Load(bundle))
 	c.weather = newWeather(c.fixture, seed, pick(c.dice, 2, 3, 6), func(r engine.Request) { c.check(r) })
 	return c
 }
+
+// inTurn picks by the seed, so that a few seeds in a row play every variant.
+func inTurn[T any](c *rayChaos, variants ...T) T { return variants[c.seed%uint64(len(variants))] }
 
 // storm makes moves at random, and leaves the faults over.
 func (c *rayChaos) storm(moves ...func()) {
