@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -34,7 +35,8 @@ const (
 	poolGPU = `{apiVersion: tensor-fusion.ai/v1, kind: GPU,
   metadata: {name: gpu-%[1]d-%[2]d, labels: {tensor-fusion.ai/managed-by: node-%[1]d, tensor-fusion.ai/gpupool: general}},
   status: {phase: Running, capacity: {tflops: "100", vram: 16Gi}, available: {tflops: "100", vram: 16Gi}}}`
-	plainPod = `{apiVersion: v1, kind: Pod, metadata: {name: plain-%d},
+	closedQuota = `{apiVersion: tensor-fusion.ai/v1, kind: GPUResourceQuota, metadata: {name: closed}, spec: {total: {maxWorkers: 0}}}`
+	plainPod    = `{apiVersion: v1, kind: Pod, metadata: {name: plain-%d},
   spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m, memory: 1Gi}}}]}}`
 	// sharingPod takes its number, that of its Job, and its GiB of VRAM.
 	sharingPod = `{apiVersion: v1, kind: Pod,
@@ -55,6 +57,7 @@ func BenchmarkGPUSharingAllocation(b *testing.B) {
 
 func allocation(b *testing.B) {
 	const user = "operon"
+	began := time.Now()
 	root := controlplane.Root(b)
 	bundle := filepath.Join(root, "rules", "bundles", "gpu-sharing")
 	plane := controlplane.Start(b, "--disable-admission-plugins=TaintNodesByCondition")
@@ -68,25 +71,36 @@ func allocation(b *testing.B) {
 		Kubeconfig: plane.User(b, user, controlplane.Masters).Kubeconfig, Rules: []string{bundle}, Flags: []string{"--set=gpu-sharing.standalone=true", "--serve-addr=" + controlplane.FreeAddr(b)},
 	})
 	buildFleet(b, plane)
+	b.Logf("the fleet stands after %s", time.Since(began).Round(time.Second))
+
+	// Each sort of pod is all there before its time begins, as making them would take most of the machine.
+	plain := plane.Namespace(b)
+	create(b, plane, plain, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(plainPod, n) }))
 	var schedulerFlags []string
 	if *schedulerQPS > 0 {
 		schedulerFlags = []string{fmt.Sprint("--kube-api-qps=", *schedulerQPS), fmt.Sprint("--kube-api-burst=", 2**schedulerQPS)}
 	}
-	plane.StartScheduler(b, schedulerFlags...)
-	timePods(b, plane, numbered(b, 1, func(n int) string { return fmt.Sprintf(plainPod, n) })) // until the scheduler is up
-	plane.Quiet(b, user, 3*time.Second)
+	stock := followPods(b, plane, plain, func() { plane.StartScheduler(b, schedulerFlags...) })
 
-	_, stock := timePods(b, plane, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(plainPod, n) }))
-	time.Sleep(3 * time.Second) // so that the scheduler has its burst again
+	sharing := plane.Namespace(b)
+	plane.ApplyIn(b, sharing, closedQuota)
+	plane.Quiet(b, user, time.Second)
+	create(b, plane, sharing, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(sharingPod, n, n/10, 1+n/10%8) }))
+	plane.Quiet(b, user, 3*time.Second)
+	b.Logf("the GPU pods wait after %s", time.Since(began).Round(time.Second))
 	cpu := instance.Metric(b, "process_cpu_seconds_total")
 	writes := instance.Metric(b, "operon_writes_total")
-	placed, bound := timePods(b, plane, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(sharingPod, n, n/10, 1+n/10%8) }))
+	shared := followPods(b, plane, sharing, func() {
+		if err := plane.Resource(b, gpuAPI, "GPUResourceQuota", sharing).Delete(b.Context(), "closed", metav1.DeleteOptions{}); err != nil {
+			b.Fatal(err)
+		}
+	})
 	plane.Quiet(b, user, 3*time.Second)
 
 	each := float64(*gpuPods)
-	b.ReportMetric(each/stock.Seconds(), "stock-bound/s")
-	b.ReportMetric(each/placed.Seconds(), "placed/s")
-	b.ReportMetric(each/bound.Seconds(), "bound/s")
+	b.ReportMetric(each/stock.lastBound.Sub(stock.firstBound).Seconds(), "stock-bound/s")
+	b.ReportMetric(each/shared.lastUngated.Sub(shared.released).Seconds(), "placed/s")
+	b.ReportMetric(each/shared.lastBound.Sub(shared.released).Seconds(), "bound/s")
 	b.ReportMetric(1000*(instance.Metric(b, "process_cpu_seconds_total")-cpu)/each, "cpu-ms/pod")
 	b.ReportMetric((instance.Metric(b, "operon_writes_total")-writes)/each, "writes/pod")
 	b.ReportMetric(peakMiB(b, instance.PID()), "peak-MiB")
@@ -114,7 +128,7 @@ func buildFleet(b *testing.B, plane *controlplane.Plane) {
 	create(b, plane, "", numbered(b, *gpuNodes, func(n int) string { return fmt.Sprintf(poolNode, n) }))
 	setStatuses(gpuAPI, "GPUNode", "node-", `{"phase": "Pending", "totalGPUs": 8, "managedGPUs": 8, "totalTFlops": "800", "totalVRAM": "128Gi"}`)
 	setStatuses("v1", "Pod", "hypervisor-node-", `{"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}`)
-	create(b, plane, "", numbered(b, 8**gpuNodes, func(n int) string { return fmt.Sprintf(poolGPU, n/8, n%8) }))
+	createGPUs(b, plane)
 	controlplane.Within(b, fleetTimeout, "the pool to have every GPU", func() error {
 		pool, err := plane.Resource(b, gpuAPI, "GPUPool", "").Get(b.Context(), "general", metav1.GetOptions{})
 		if err != nil {
@@ -129,41 +143,65 @@ func buildFleet(b *testing.B, plane *controlplane.Plane) {
 	})
 }
 
-// timePods creates pods, and returns how long it is from the first request until none has a gate, and until all are bound.
-func timePods(b *testing.B, plane *controlplane.Plane, pods []*unstructured.Unstructured) (placed, bound time.Duration) {
-	namespace := plane.Namespace(b)
-	events, err := plane.Client.CoreV1().Pods(namespace).Watch(b.Context(), metav1.ListOptions{ResourceVersion: "0", TimeoutSeconds: new(int64(fleetTimeout.Seconds()))})
+// createGPUs takes the status subresource off their CRD meanwhile, so that each takes one write and not two.
+func createGPUs(b *testing.B, plane *controlplane.Plane) {
+	gpus := numbered(b, 8**gpuNodes, func(n int) string { return fmt.Sprintf(poolGPU, n/8, n%8) })
+	client := plane.Resource(b, gpuAPI, "GPU", "")
+	setSubresources := func(subresources string, createKeepsStatus bool) {
+		patch := `[{"op": "add", "path": "/spec/versions/0/subresources", "value": ` + subresources + `}]`
+		crds := plane.Resource(b, "apiextensions.k8s.io/v1", "CustomResourceDefinition", "")
+		if _, err := crds.Patch(b.Context(), "gpus.tensor-fusion.ai", types.JSONPatchType, []byte(patch), metav1.PatchOptions{}); err != nil {
+			b.Fatal(err)
+		}
+		probe := controlplane.Decode(b, fmt.Sprintf(poolGPU, *gpuNodes, 0))[0]
+		controlplane.Eventually(b, "the changed CRD to be served", func() error {
+			reply, err := client.Create(b.Context(), probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+			if err == nil && (reply.Object["status"] != nil) != createKeepsStatus {
+				return fmt.Errorf("a new GPU has the status %v", reply.Object["status"])
+			}
+			return err
+		})
+	}
+	setSubresources(`{}`, true)
+	inParallel(b, len(gpus), func(i int) error {
+		_, err := client.Create(b.Context(), gpus[i], metav1.CreateOptions{})
+		return err
+	})
+	setSubresources(`{"status": {}}`, false)
+}
+
+// milestones are the times at which a watch has told of a namespace's pods.
+type milestones struct{ released, lastUngated, firstBound, lastBound time.Time }
+
+// followPods releases the pods of a namespace, and returns when all are bound.
+func followPods(b *testing.B, plane *controlplane.Plane, namespace string, release func()) (m milestones) {
+	pods := plane.Client.CoreV1().Pods(namespace)
+	now, err := pods.List(b.Context(), metav1.ListOptions{Limit: 1})
+	if err != nil {
+		b.Fatal(err)
+	}
+	events, err := pods.Watch(b.Context(), metav1.ListOptions{ResourceVersion: now.ResourceVersion, TimeoutSeconds: new(int64(fleetTimeout.Seconds()))})
 	if err != nil {
 		b.Fatal(err)
 	}
 	defer events.Stop()
-	began := time.Now()
-	ended := make(chan struct{})
-	ungated, onNode := map[string]bool{}, map[string]bool{}
-	go func() {
-		defer close(ended)
-		for event := range events.ResultChan() {
-			pod, isPod := event.Object.(*corev1.Pod)
-			if !isPod {
-				return
-			}
-			if len(pod.Spec.SchedulingGates) == 0 && !ungated[pod.Name] {
-				ungated[pod.Name] = true
-				placed = time.Since(began)
-			}
-			if pod.Spec.NodeName != "" {
-				onNode[pod.Name] = true
-			}
-			if len(onNode) == len(pods) {
-				bound = time.Since(began)
-				return
-			}
+	m.released = time.Now()
+	release()
+	ungated, bound := map[string]bool{}, map[string]bool{}
+	for len(bound) < *gpuPods {
+		pod, isPod := (<-events.ResultChan()).Object.(*corev1.Pod)
+		if !isPod {
+			b.Fatalf("the watch has ended with %d of %d pods bound", len(bound), *gpuPods)
 		}
-	}()
-	create(b, plane, namespace, pods)
-	<-ended
-	if len(onNode) < len(pods) {
-		b.Fatalf("the watch has ended with %d of %d pods bound", len(onNode), len(pods))
+		if len(pod.Spec.SchedulingGates) == 0 && !ungated[pod.Name] {
+			ungated[pod.Name] = true
+			m.lastUngated = time.Now()
+		}
+		if pod.Spec.NodeName != "" {
+			bound[pod.Name] = true
+			m.lastBound = time.Now()
+			m.firstBound = cmp.Or(m.firstBound, m.lastBound)
+		}
 	}
-	return placed, bound
+	return m
 }
