@@ -109,6 +109,8 @@ type Source struct {
 	Live bool
 	// OnDemand says that each read has a watch of its own, in place of one for the whole source.
 	OnDemand bool
+	// WithoutStatus says that its objects are read without their status, whose changes then wake nothing.
+	WithoutStatus bool
 	// Read is false if nothing that the parameters allow reads its objects.
 	Read bool
 

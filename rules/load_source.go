@@ -20,11 +20,15 @@ var (
 )
 
 func (l *loader) source(key, n *syntax.Node, scope *template.Scope) {
-	d := l.section(n, "a source", slices.Concat(selectionKeys, []string{"when", "live", "onDemand", "description", "$for"})...).in(scope)
+	d := l.section(n, "a source", slices.Concat(selectionKeys, []string{"when", "live", "onDemand", "withoutStatus", "description", "$for"})...).in(scope)
 	s := &Source{Name: key.Text(), Pos: key.Pos, Live: d.flag("live"), fromTable: d.has("$for")}
 	s.OnDemand = d.flag("onDemand")
 	if s.Live && s.OnDemand {
 		d.errorf("onDemand", "a live source has no watch, so it cannot be onDemand too; give one of the two")
+	}
+	s.WithoutStatus = d.flag("withoutStatus")
+	if s.WithoutStatus && (s.Live || s.OnDemand) {
+		d.errorf("withoutStatus", "withoutStatus is for a source that is cached whole; leave it out beside live or onDemand")
 	}
 	if s.fromTable {
 		name, _, err := template.ConstantOf(scope.Compile(key))

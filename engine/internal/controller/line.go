@@ -70,8 +70,8 @@ func (l *line) join(t task) {
 	l.bundle.controller.Wake(l)
 }
 
-// Share implements queue.Task.
-func (l *line) Share() queue.Share { return l.bundle.Share() }
+// Share implements queue.Task. It is the line's own, so that the passes which each decision wakes do not hold up the next.
+func (l *line) Share() queue.Share { return queue.Share{Bundle: l.bundle.name, Namespace: "(line)"} }
 
 // Run implements queue.Task. It gives one object its turn.
 func (l *line) Run(ctx context.Context, w *queue.Worker) {

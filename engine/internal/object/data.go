@@ -134,6 +134,19 @@ func SameWish(a, b *Object) bool {
 	return Equal(x, y)
 }
 
+// SameButStatus is SameWish for two states that also have the same finalizers.
+func SameButStatus(a, b *Object) bool {
+	return slices.Equal(a.GetFinalizers(), b.GetFinalizers()) && SameWish(a, b)
+}
+
+// WithoutStatus returns a shallow copy that has no status, for expressions to read.
+func (o *Object) WithoutStatus() *Object {
+	bare := &Object{Version: o.Version}
+	bare.Object = maps.Clone(o.Object)
+	delete(bare.Object, "status")
+	return bare
+}
+
 // Merge returns data with a JSON merge patch applied. The result shares what is unchanged with both.
 func Merge(data, patch map[string]any) map[string]any {
 	merged := make(map[string]any, len(data)+len(patch))

@@ -165,6 +165,10 @@ func (c *Cache) updated(oldObj, newObj any) {
 	if old.Version == now.Version && reflect.DeepEqual(old.Object, now.Object) {
 		return // it has only been listed again
 	}
+	if c.IgnoresStatus && old.Version < now.Version && object.SameButStatus(old, now) {
+		c.passOver(now)
+		return
+	}
 	c.passOn(old, Event{Object: now, Reverted: now.Version <= old.Version})
 }
 
@@ -211,6 +215,14 @@ func (c *Cache) passOn(old *object.Object, e Event) {
 		(*h)(e)
 	}
 	c.handled.Store(max(c.handled.Load(), e.Object.Version))
+}
+
+// passOver counts a change as handled that concerns nobody.
+func (c *Cache) passOver(o *object.Object) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.forgetCaughtUp()
+	c.handled.Store(max(c.handled.Load(), o.Version))
 }
 
 // wakeReadersOf wakes those whose reads would find an object. The caller holds c.mu.

@@ -24,6 +24,8 @@ type Key struct {
 	Namespace, Labels, Fields string
 	// MetadataOnly drops all but the metadata of each object.
 	MetadataOnly bool
+	// IgnoresStatus has a change of only the status, or of nothing but the version, wake nobody.
+	IgnoresStatus bool
 	// Packed keeps the objects compressed. That suits a cache of which a pass reads few.
 	Packed bool
 }

@@ -55,7 +55,7 @@ func (b *Binding) Release() {
 func (b *Binding) AddSource(s *rules.Source, on bool, err error) {
 	bound := source{off: !on, err: err}
 	if on {
-		bound.keys = b.hostKeys(s.Selection)
+		bound.keys = b.World.sourceKeys(b.World.Host, s)
 	}
 	if isWatchedWhole(s) {
 		bound.caches = b.acquire(bound.keys)

@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/watch"
@@ -16,6 +17,14 @@ import (
 
 // pollPeriod is how often an object is fetched again if operon may get it but not watch it.
 const pollPeriod = 30 * time.Second
+
+func (w *World) sourceKeys(in *cluster.Cluster, s *rules.Source) []watch.Key {
+	keys := w.keys(in, s.Selection)
+	for i := range keys {
+		keys[i].IgnoresStatus = s.WithoutStatus
+	}
+	return keys
+}
 
 // source returns a source as it is bound in a cluster. Other clusters are bound on first use.
 func (r *Reads) source(s *rules.Source, ref object.Cluster) (source, error) {
@@ -31,7 +40,7 @@ func (r *Reads) source(s *rules.Source, ref object.Cluster) (source, error) {
 		return bound, err
 	}
 	if !ref.IsHost() {
-		bound = source{keys: r.world.keys(in, s.Selection)}
+		bound = source{keys: r.world.sourceKeys(in, s)}
 		if isWatchedWhole(s) {
 			bound.caches = r.holdAll(bound.keys)
 		}
@@ -98,6 +107,11 @@ func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, er
 			return nil, err
 		}
 		found = append(found, part...)
+	}
+	if s.WithoutStatus {
+		for i, o := range found {
+			found[i] = o.WithoutStatus()
+		}
 	}
 	slices.SortFunc(found, object.Compare)
 	if r.Trace != nil {

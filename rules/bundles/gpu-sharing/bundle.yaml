@@ -68,7 +68,8 @@ when:
     - true
 
 sources:
-  pools: {apiVersion: tensor-fusion.ai/v1, kind: GPUPool}
+  # Every node reads its pool, and every placement changes the pool's status.
+  pools: {apiVersion: tensor-fusion.ai/v1, kind: GPUPool, withoutStatus: true}
   schedulingTemplates: {apiVersion: tensor-fusion.ai/v1, kind: SchedulingConfigTemplate}
   workloads: {apiVersion: tensor-fusion.ai/v1, kind: TensorFusionWorkload}
   connections: {apiVersion: tensor-fusion.ai/v1, kind: TensorFusionConnection}

@@ -1,3 +1,7 @@
+kind: Library
+sources:
+  poolsWithStatus: {apiVersion: tensor-fusion.ai/v1, kind: GPUPool, when: "${params.standalone}"}
+---
 kind: Rule
 name: cluster
 description: Keeps the pools that a cluster lists, and sums them up.
@@ -11,7 +15,7 @@ adopt:
 let:
   entries: ${self.?spec.gpuPools.orValue([])}
   names: ${entries.map(entry, nameOf(entry))}
-  ownPools: ${pools.list().filter(p, controlledBy(p, self))}
+  ownPools: ${poolsWithStatus.list().filter(p, controlledBy(p, self))}
   readyNames: ${names.filter(name, ownPools.exists(p, p.metadata.name == name && running(p)))}
   notReadyNames: ${names.filter(name, !(name in readyNames))}
   check:

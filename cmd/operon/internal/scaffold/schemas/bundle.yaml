@@ -24,6 +24,7 @@ definitions:
       $for: &table {type: object, description: Repeats this over constants.}
       when: {description: "While false, the source has no watch and reads as not served."}
       live: {description: "true reads from the API server each time, with no cache."}
+      withoutStatus: {description: "true leaves out the status of each object, so that its changes wake nothing."}
       onDemand: {description: "true watches only the objects that are read, and not the whole source."}
   parameter:
     type: object
@@ -130,6 +131,7 @@ anyOf:
         sources: {type: object, description: Kinds of object that expressions may read., additionalProperties: {$ref: "#/definitions/source"}}
         let: *let
         defs: &defs {type: object, description: "Functions, written name(a, b): tree."}
+        memos: {type: object, description: Defs whose results are kept between passes.}
         public: {type: array, items: {type: string}, description: The lets and defs that other files may use. The rest stay in this file.}
       kind: {enum: [Bundle]}
       name: {type: string, description: A DNS label of at most 40 characters.}
@@ -177,6 +179,7 @@ anyOf:
         defs: *defs
       kind: {enum: [Rule]}
       every: {description: A duration between passes.}
+      minInterval: {description: The least time between two passes for an object that has not been edited.}
       steps: {type: array, description: "What to do, from top to bottom.", items: {$ref: "#/definitions/step"}}
       finalize: {type: array, description: What to do while the object is being deleted., items: {$ref: "#/definitions/step"}}
       finalizer: {description: The name of the rule's finalizer.}
