@@ -73,7 +73,7 @@ stories:
           Pod:
             - {$count: 4}
             - {$where: {metadata: {deletionTimestamp: null}}, $count: 2, spec: {containers: [{image: "worker:2"}]}}
-        writes: {$assert: "self.filter(w, w.resource == 'pods' && w.verb == 'apply').size() == 2"}
+        writes: {$assert: "self.filter(w, w.resource == 'pods' && w.verb == 'create').size() == 2"}
       - restart: true
         writes: 0
 
