@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -32,6 +34,9 @@ func keyedMacro(name string, result *cel.Type, f func([]keyedItem) (any, error))
 		pairs, err := parser.MakeMap(e, orderedRange(e, target), []ast.Expr{args[0], e.NewList(args[1], e.Copy(args[0]))})
 		if err != nil {
 			return nil, err
+		}
+		if name == "takeWhile" {
+			pairs = untilKeyFails(e, pairs.AsComprehension())
 		}
 		return e.NewCall("@"+name, pairs), nil
 	}
@@ -133,6 +138,17 @@ func groupBy(items []keyedItem) (any, error) {
 		out[key] = toVal(group)
 	}
 	return out, nil
+}
+
+// untilKeyFails has the loop that makes pairs end after the first whose key is not true.
+func untilKeyFails(e cel.MacroExprFactory, loop ast.ComprehensionExpr) ast.Expr {
+	count := func() ast.Expr { return e.NewCall(overloads.Size, e.NewAccuIdent()) }
+	last := e.NewCall(operators.Index, e.NewAccuIdent(), e.NewCall(operators.Subtract, count(), e.NewLiteral(types.IntOne)))
+	lastKey := e.NewCall(operators.Index, last, e.NewLiteral(types.IntZero))
+	goesOn := e.NewCall(operators.LogicalOr,
+		e.NewCall(operators.Equals, count(), e.NewLiteral(types.IntZero)),
+		e.NewCall(operators.Equals, lastKey, e.NewLiteral(types.True)))
+	return e.NewComprehension(loop.IterRange(), loop.IterVar(), loop.AccuVar(), loop.AccuInit(), goesOn, loop.LoopStep(), loop.Result())
 }
 
 func takeWhile(items []keyedItem) (any, error) {
