@@ -43,7 +43,7 @@ type standalone struct {
 
 func TestGPUSharingStandsAlone(t *testing.T) {
 	t.Parallel()
-	plane := controlplane.Start(t)
+	plane := controlplane.Start(t, controlplane.EnforceOwnerReferences)
 	plane.StartScheduler(t)
 	in := installOperon(t, plane, controlplane.SystemNamespace, "operon", "--rules", "builtin:gpu-sharing", "--set", "gpu-sharing.standalone=true")
 	plane.Apply(t, gpuSharingPool)
