@@ -2,6 +2,7 @@ package bench
 
 import (
 	"cmp"
+	"context"
 	"flag"
 	"fmt"
 	"os"
@@ -14,6 +15,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 
 	"github.com/operon-dev/operon/test/internal/controlplane"
 	"github.com/operon-dev/operon/test/internal/operon"
@@ -180,7 +183,10 @@ func followPods(b *testing.B, plane *controlplane.Plane, namespace string, relea
 	if err != nil {
 		b.Fatal(err)
 	}
-	events, err := pods.Watch(b.Context(), metav1.ListOptions{ResourceVersion: now.ResourceVersion, TimeoutSeconds: new(int64(fleetTimeout.Seconds()))})
+	ctx, cancel := context.WithTimeout(b.Context(), fleetTimeout)
+	defer cancel()
+	// The server ends a watch that falls behind.
+	events, err := watchtools.NewRetryWatcherWithContext(ctx, now.ResourceVersion, &cache.ListWatch{WatchFuncWithContext: pods.Watch})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -189,9 +195,10 @@ func followPods(b *testing.B, plane *controlplane.Plane, namespace string, relea
 	release()
 	ungated, bound := map[string]bool{}, map[string]bool{}
 	for len(bound) < *gpuPods {
-		pod, isPod := (<-events.ResultChan()).Object.(*corev1.Pod)
+		event := <-events.ResultChan()
+		pod, isPod := event.Object.(*corev1.Pod)
 		if !isPod {
-			b.Fatalf("the watch has ended with %d of %d pods bound", len(bound), *gpuPods)
+			b.Fatalf("the watch has ended with %d of %d pods bound: %v", len(bound), *gpuPods, event.Object)
 		}
 		if len(pod.Spec.SchedulingGates) == 0 && !ungated[pod.Name] {
 			ungated[pod.Name] = true
