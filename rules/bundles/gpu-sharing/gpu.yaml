@@ -3,6 +3,8 @@ name: gpu
 description: Shows what is free on a GPU, and which workloads are on it.
 when: ${params.standalone}
 watch: {apiVersion: tensor-fusion.ai/v1, kind: GPU}
+# A burst of pods is packed onto one GPU after another.
+minInterval: 2s
 
 let:
   holders: ${holdersOf(self)}

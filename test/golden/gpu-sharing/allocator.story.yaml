@@ -36,6 +36,8 @@ stories:
         expect:
           Pod/more-0: *onA0
           Pod/more-1: *onA1
+      - advance: 2s
+        expect:
           GPU/a-0:
             status:
               available: {tflops: "80", vram: 4Gi}
@@ -43,6 +45,7 @@ stories:
       - restart: true
         writes: 0
       - delete: Pod/*
+      - advance: 2s
         expect: {GPU: {status: {available: {tflops: "100", vram: 16Gi}, runningApps: null}}}
 
   - name: the pool's template chooses the mode
