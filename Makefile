@@ -5,6 +5,10 @@ export PATH := $(PATH):$(CACHE)/kube/bin:$(CACHE)/tools/bin:$(CACHE)/prometheus/
 # Extra flags for `go test`, such as -race or -run.
 TESTFLAGS ?=
 
+# The benchmarks that `make bench` runs, as a regular expression, and extra flags for them.
+BENCH ?= .
+BENCHFLAGS ?=
+
 # The oldest Kubernetes that operon supports.
 OLDEST ?= 1.29
 
@@ -52,7 +56,7 @@ jobs: control-plane ## Run pods as processes, and a real job on each of JOBS; ne
 	go test -tags jobs -count=1 -timeout 25m -run "(?i)$$(echo $(JOBS) | tr ' ' '|')" $(TESTFLAGS) ./test/jobs
 
 bench: control-plane ## Run the benchmarks; docs/performance.md has their figures
-	go test -run '^$$' -bench . -timeout 60m ./test/bench $(BENCHFLAGS)
+	go test -run '^$$' -bench '$(BENCH)' -timeout 60m ./test/bench $(BENCHFLAGS)
 
 lint: ## Run go vet and golangci-lint
 	@.ci/install golangci-lint

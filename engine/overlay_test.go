@@ -54,7 +54,7 @@ with: {data: {nodes: "${string(nodes.list().size())}"}}`))
 }
 
 func TestOverlayThatFailsOrRenamesLeavesTheChildAsItIs(t *testing.T) {
-	for with, message := range map[string]string{`{data: {x: "${self.spec.nope}"}}`: "nope", `{metadata: {namespace: other}}`: "kind or name"} {
+	for with, message := range map[string]string{`{data: {x: "${self.spec.nope}"}}`: "nope", `{metadata: {namespace: other}}`: "name or namespace"} {
 		f := start(t, oneChild)
 		f.put("App/a", `spec: {x: "1"}`)
 		unchanged := f.unchanged("ConfigMap/a")
