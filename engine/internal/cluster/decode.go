@@ -16,7 +16,7 @@ import (
 
 // The dynamic client's own decoders scan each watch event about a dozen times,
 // which would be most of operon's CPU. These do it in one parse, and leave all but
-// plain objects and events to them.
+// plain objects, lists and events to them.
 
 // onePass is the dynamic client's serializer with faster JSON.
 type onePass struct {
@@ -56,6 +56,9 @@ func (d objectCodec) Encode(obj runtime.Object, w io.Writer) error {
 }
 
 func (d objectCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {
+	if list, isList := into.(*unstructured.UnstructuredList); isList && parseList(data, list) {
+		return list, new(list.GroupVersionKind()), nil
+	}
 	u, isObject := into.(*unstructured.Unstructured)
 	if into == nil {
 		u = &unstructured.Unstructured{}

@@ -20,7 +20,7 @@ import (
 const awkwardObject = `{"apiVersion":"v1","kind":"Thing","metadata":{"name":"a"},"big":9007199254740993,"huge":1e300,"whole":2.0,` +
 	`"tenth":0.1234567890123456789,"text":"}{ \"q\" \\ \u003c \ud83d\ude00 \n ü","k:{\"a\":1}":{},"list":[null,true,false,[],-1]}`
 
-func TestWatchesAndGetsDecodeAsTheStockClientDoes(t *testing.T) {
+func TestWatchesListsAndGetsDecodeAsTheStockClientDoes(t *testing.T) {
 	large := fmt.Sprintf(`{"apiVersion":"v1","kind":"Thing","data":%q}`, strings.Repeat(`x"}`, 50_000))
 	stream := `{"type":"ADDED","object":` + awkwardObject + "}\n" +
 		`{"type":"MODIFIED","object":` + large + "}" +
@@ -36,6 +36,9 @@ func TestWatchesAndGetsDecodeAsTheStockClientDoes(t *testing.T) {
 				_, _ = io.WriteString(w, rest[:min(len(rest), 997)])
 				w.(http.Flusher).Flush()
 			}
+		case strings.HasSuffix(r.URL.Path, "/things"):
+			_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"ThingList","metadata":{"resourceVersion":"7","remainingItemCount":3},`+
+				`"items":[`+awkwardObject+`,{"metadata":{"name":"built-in"}}]}`)
 		case strings.HasSuffix(r.URL.Path, "/missing"):
 			w.WriteHeader(http.StatusNotFound)
 			_, _ = io.WriteString(w, `{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"NotFound","message":"no such thing","code":404}`)
@@ -51,6 +54,11 @@ func TestWatchesAndGetsDecodeAsTheStockClientDoes(t *testing.T) {
 			got, err := things.Get(t.Context(), name, metav1.GetOptions{})
 			seen = append(seen, got, fmt.Sprint(err))
 		}
+		list, err := things.List(t.Context(), metav1.ListOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		seen = append(seen, list)
 		watch, err := things.Watch(t.Context(), metav1.ListOptions{})
 		if err != nil {
 			t.Fatal(err)
@@ -65,7 +73,7 @@ func TestWatchesAndGetsDecodeAsTheStockClientDoes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := observe(ours.client), observe(dynamic.NewForConfigOrDie(config)); len(want) != 9 || !reflect.DeepEqual(got, want) {
+	if got, want := observe(ours.client), observe(dynamic.NewForConfigOrDie(config)); len(want) != 10 || !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %.300v\nwant %.300v", got, want)
 	}
 }
