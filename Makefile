@@ -34,9 +34,10 @@ build: ## Build bin/operon
 test: control-plane ## Run the tests, those on a real API server too
 	go test -count=1 -p 3 -parallel 4 -timeout 25m $(TESTFLAGS) ./...
 
+# The simulator follows the current Kubernetes, so it is not compared with an old one.
 test-oldest: ## Run the tests that need an API server on Kubernetes OLDEST
 	@.ci/install kubernetes=$(OLDEST)
-	KUBEBUILDER_ASSETS=$(CACHE)/kube-$(OLDEST)/bin go test -count=1 -timeout 25m $(TESTFLAGS) ./test/e2e ./test/docs
+	KUBEBUILDER_ASSETS=$(CACHE)/kube-$(OLDEST)/bin go test -count=1 -timeout 25m -skip TestSimulatorAnswersAsARealServer $(TESTFLAGS) ./test/e2e ./test/docs
 
 # This etcd is too old for the watch cache to stream a list, so the API server streams from etcd itself.
 test-streamed: control-plane ## Run them on an API server that streams lists
