@@ -8,7 +8,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/operon-dev/operon/engine"
-	"github.com/operon-dev/operon/rules"
 )
 
 const (
@@ -51,14 +50,7 @@ func allocateIn(b *testing.B, sim *engine.Simulation) {
 
 // gpuFleet returns a running simulation. In a busy one, every GPU has a holder.
 func gpuFleet(b *testing.B, nodes int, busy bool) *engine.Simulation {
-	var options rules.Options
-	if err := options.Params.Set("gpu-sharing.standalone=true"); err != nil {
-		b.Fatal(err)
-	}
-	bundle, err := rules.Read("../../rules/bundles/gpu-sharing")[0].Load(options)
-	if err != nil {
-		b.Fatal(err)
-	}
+	bundle := loadGPUSharing(b, "standalone=true")
 	sim := engine.NewSimulation(engine.SimulationOptions{})
 	b.Cleanup(sim.Close)
 	if err := sim.Define(bundle); err != nil {

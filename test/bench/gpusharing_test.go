@@ -43,16 +43,23 @@ func BenchmarkGPUSharingWebhook(b *testing.B) {
 	}
 }
 
-func gpuSharingSimulation(b *testing.B, migrating bool) *engine.Simulation {
+// loadGPUSharing loads the bundle with one parameter set, as in "standalone=true".
+func loadGPUSharing(b *testing.B, setting string) *rules.Bundle {
 	b.Helper()
 	var options rules.Options
-	if err := options.Params.Set("gpu-sharing.progressiveMigration=" + strconv.FormatBool(migrating)); err != nil {
+	if err := options.Params.Set("gpu-sharing." + setting); err != nil {
 		b.Fatal(err)
 	}
 	bundle, err := rules.Read("../../rules/bundles/gpu-sharing")[0].Load(options)
 	if err != nil {
 		b.Fatal(err)
 	}
+	return bundle
+}
+
+func gpuSharingSimulation(b *testing.B, migrating bool) *engine.Simulation {
+	b.Helper()
+	bundle := loadGPUSharing(b, "progressiveMigration="+strconv.FormatBool(migrating))
 	sim := engine.NewSimulation(engine.SimulationOptions{})
 	b.Cleanup(sim.Close)
 	if err := sim.Load(bundle); err != nil {
