@@ -142,7 +142,7 @@ func TestPanicEndsOnlyItsPass(t *testing.T) {
 
 func TestFreshEventOvertakesTheBacklog(t *testing.T) {
 	const backlog = 100
-	f := newFixture(t, engine.SimulationOptions{})
+	f := newFixture(t, engine.SimulationOptions{Workers: 1})
 	for i := range backlog {
 		f.write(fmt.Sprint("App/old-", i), `spec: {}`)
 	}
@@ -161,6 +161,22 @@ func TestFreshEventOvertakesTheBacklog(t *testing.T) {
 	f.load(appRule + "\nstatus: {version: 2}")
 	if place := slices.Index(f.writes(), "patch apps/fresh/status"); place < 0 || place > backlog/2 {
 		t.Errorf("the fresh App came after %d of %d others", place, backlog)
+	}
+}
+
+// Under minInterval, a pass that runs between two writes of one step would change what a story sees.
+func TestPassesOfASimulationWaitForSettleAndGoInOneOrder(t *testing.T) {
+	for range 20 {
+		f := start(t, appRule+"\nminInterval: 5s\nstatus: {count: \"${configMaps.list('default').size()}\"}")
+		f.Writes()
+		for _, name := range []string{"c", "a", "b"} {
+			f.write("App/"+name, "{}")
+			f.write("ConfigMap/"+name, "{}")
+		}
+		f.must(f.Settle())
+		f.wantWrites("patch apps/a/status", "patch apps/b/status", "patch apps/c/status")
+		f.want("App/c", "status.count", "3")
+		f.Close()
 	}
 }
 

@@ -148,7 +148,7 @@ func TestConcurrencyBoundsCallsOverAllObjects(t *testing.T) {
 func TestSlowCallHoldsNoWorker(t *testing.T) {
 	otherDone := make(chan struct{})
 	var f *fixture
-	f = newFixture(t, engine.SimulationOptions{Get: func(string) ([]byte, error) {
+	f = newFixture(t, engine.SimulationOptions{Workers: 1, Get: func(string) ([]byte, error) {
 		f.write("App/other", `spec: {paths: []}`)
 		select {
 		case <-otherDone:

@@ -80,7 +80,7 @@ steps:
 
 func TestFloodOfUpdatesIsFoldedIntoTheNewest(t *testing.T) {
 	const flood = 300
-	f := newFixture(t, engine.SimulationOptions{})
+	f := newFixture(t, engine.SimulationOptions{Workers: 1})
 	f.load(journal + "\noperations: [add, update]" + anyRule + `
 name: witness
 watch: {apiVersion: example.com/v1, kind: App}

@@ -23,6 +23,7 @@ import (
 	"github.com/operon-dev/operon/engine/internal/object"
 	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/plan"
+	"github.com/operon-dev/operon/engine/internal/queue"
 	"github.com/operon-dev/operon/engine/internal/watch"
 	"github.com/operon-dev/operon/engine/internal/world"
 	"github.com/operon-dev/operon/rules"
@@ -34,7 +35,8 @@ type SimulationOptions struct {
 	// Namespace, Name and WatchNamespaces are as in Options.
 	Namespace, Name string
 	WatchNamespaces []string
-	// Workers is 1 by default, which keeps the order of writes steady.
+	// Workers has that many passes run in the background, as under operon run. Without it they run only while
+	// the simulation settles, one at a time on caches that have caught up, and in the same order in every run.
 	Workers int
 	// Get answers a call's url, and a GET of a subresource by its API path. Without it they fail.
 	// A url that is called with another method has that before it, as in "POST http://web/jobs".
@@ -69,6 +71,8 @@ type Simulation struct {
 	director   *director.Director
 	live       *world.World
 	stop       func(cause error)
+	// lockstep has the tasks that wait, unless there are Workers.
+	lockstep *queue.Lockstep
 
 	mu       sync.Mutex // guards all below
 	clusters map[string]*SimulatedCluster
@@ -184,6 +188,10 @@ func (s *Simulation) start() error {
 	config := s.controllerConfig(w)
 	config.First = !s.hasRun
 	s.hasRun = true
+	s.lockstep = new(queue.Lockstep)
+	if s.options.Workers == 0 {
+		config.Lockstep = s.lockstep
+	}
 	var d *director.Director
 	if s.options.Guarded {
 		config.FinalizerGrace = finalizerGrace

@@ -35,6 +35,7 @@ func (s *Simulation) Settle() error {
 		if started != counted {
 			counted = started
 			progress = time.Now()
+			spins = 0
 		} else if time.Since(progress) > stallLimit {
 			return errors.New("the simulation is stuck: a pass or a watch does not finish")
 		}
@@ -54,6 +55,7 @@ func (s *Simulation) Settle() error {
 }
 
 // settled reports whether the engine has nothing to do, and how many tasks it has started.
+// If only tasks that are kept in lockstep are left, it lets the next one start.
 func (s *Simulation) settled() (started uint64, settled bool, err error) {
 	busy, started := s.controller.Activity()
 	if busy {
@@ -67,7 +69,10 @@ func (s *Simulation) settled() (started uint64, settled bool, err error) {
 	}
 	// Only a task can cause an event, so if none ran while the caches were looked at, none will.
 	busy, since := s.controller.Activity()
-	return started, !busy && since == started, nil
+	if busy || since != started {
+		return started, false, nil
+	}
+	return started, !s.lockstep.Step(), nil
 }
 
 func (s *Simulation) discover() error {

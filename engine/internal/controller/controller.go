@@ -43,7 +43,9 @@ type Config struct {
 	Log     *zap.Logger
 	Metrics *Metrics
 	Workers int
-	Hooks   Hooks
+	// Lockstep, if set, lets each task start.
+	Lockstep *queue.Lockstep
+	Hooks    Hooks
 	// Conversions, if set, is told each bundle's stable revision at once, before any cache has filled.
 	Conversions Conversions
 	// FinalizerGrace is how long a finalizer stays on that a new revision has no use for. The files may be half copied.
@@ -106,7 +108,7 @@ func New(config Config) *Controller {
 		config.Changed = func(string) {}
 	}
 	c := &Controller{
-		config: config, converging: queue.New(config.Workers), observing: queue.New(config.Workers),
+		config: config, converging: queue.New(config.Workers, config.Lockstep), observing: queue.New(config.Workers, config.Lockstep),
 		timers: newTimers(config.Clock), bundles: map[string]*bundle{},
 		recorder: config.Outlet.Recorder(config.World.Host, config.Clock, config.Log),
 	}

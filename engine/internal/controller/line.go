@@ -165,6 +165,8 @@ type notice struct {
 // Share implements queue.Task.
 func (n notice) Share() queue.Share { return n.of.Share() }
 
+func (n notice) String() string { return n.of.String() + " " + n.event.Reason + " " + n.event.Message }
+
 // Run implements queue.Task.
 func (n notice) Run(ctx context.Context, _ *queue.Worker) {
 	n.of.runner.bundle.controller.recorder.Record(ctx, n.event)

@@ -18,6 +18,8 @@ type sweep struct{ runner *runner }
 // Share implements queue.Task.
 func (s sweep) Share() queue.Share { return s.runner.bundle.Share() }
 
+func (s sweep) String() string { return s.runner.key.rule }
+
 // Run implements queue.Task.
 func (s sweep) Run(ctx context.Context, w *queue.Worker) {
 	r := s.runner

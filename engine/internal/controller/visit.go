@@ -51,6 +51,8 @@ func (t task) Share() queue.Share {
 	return queue.Share{Bundle: t.runner.bundle.name, Namespace: t.namespace}
 }
 
+func (t task) String() string { return t.runner.key.rule + " " + t.kind + " " + t.name }
+
 // Run implements queue.Task.
 func (t task) Run(ctx context.Context, w *queue.Worker) {
 	if t.runner.key.serial {

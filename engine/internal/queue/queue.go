@@ -32,6 +32,8 @@ const (
 type Queue struct {
 	tasks workqueue.TypedInterface[Task]
 	lanes *lanes
+	// lockstep is nil, unless it is that which lets the tasks in.
+	lockstep *Lockstep
 	// workers and released each hold a token for a task that is in that state.
 	workers, released chan struct{}
 	// progress is when a task last began or got on.
@@ -40,23 +42,29 @@ type Queue struct {
 	awaitsWorker atomic.Bool
 }
 
-// New returns a queue with that many workers.
-func New(workers int) *Queue {
+// New returns a queue with that many workers. lockstep may be nil.
+func New(workers int, lockstep *Lockstep) *Queue {
 	l := newLanes()
 	return &Queue{
 		tasks: workqueue.NewTypedWithConfig(workqueue.TypedQueueConfig[Task]{Queue: l}),
-		lanes: l, workers: make(chan struct{}, workers), released: make(chan struct{}, maxReleased),
+		lanes: l, lockstep: lockstep, workers: make(chan struct{}, workers), released: make(chan struct{}, maxReleased),
 	}
 }
 
 // Add asks for a task to run soon.
 func (q *Queue) Add(t Task) {
 	q.lanes.hurry(t)
-	q.tasks.Add(t)
+	q.AddBacklog(t)
 }
 
 // AddBacklog asks for a task to run when nothing is more urgent.
-func (q *Queue) AddBacklog(t Task) { q.tasks.Add(t) }
+func (q *Queue) AddBacklog(t Task) {
+	if q.lockstep != nil {
+		q.lockstep.keep(q, t)
+		return
+	}
+	q.tasks.Add(t)
+}
 
 // Len returns the number of tasks that wait.
 func (q *Queue) Len() int { return q.tasks.Len() }

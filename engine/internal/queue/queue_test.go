@@ -45,7 +45,7 @@ func run(t *testing.T, q *Queue) {
 
 func TestFreshTasksOvertakeTheBacklog(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, j := New(1), &journal{}
+		q, j := New(1, nil), &journal{}
 		old, promoted, fresh := j.task("old"), j.task("promoted"), j.task("fresh")
 		q.AddBacklog(old)
 		q.AddBacklog(promoted)
@@ -59,7 +59,7 @@ func TestFreshTasksOvertakeTheBacklog(t *testing.T) {
 
 func TestBacklogIsNotStarved(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, j := New(1), &journal{}
+		q, j := New(1, nil), &journal{}
 		q.AddBacklog(j.task("old"))
 		for i := range 100 {
 			q.Add(j.task(fmt.Sprint(i)))
@@ -74,7 +74,7 @@ func TestBacklogIsNotStarved(t *testing.T) {
 
 func TestTaskThatIsAddedWhileItRunsRunsOnceMoreAfterwards(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, j, finish := New(4), &journal{}, make(chan struct{})
+		q, j, finish := New(4, nil), &journal{}, make(chan struct{})
 		slow := &job{func(*Worker) { j.task("slow").run(nil); <-finish }}
 		run(t, q)
 		q.Add(slow)
@@ -92,7 +92,7 @@ func TestTaskThatIsAddedWhileItRunsRunsOnceMoreAfterwards(t *testing.T) {
 
 func TestOnlyATaskThatReleasesItsWorkerFreesIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, j := New(1), &journal{}
+		q, j := New(1, nil), &journal{}
 		release, finish := make(chan struct{}), make(chan struct{})
 		q.Add(&job{func(w *Worker) {
 			<-release
@@ -112,7 +112,7 @@ func TestOnlyATaskThatReleasesItsWorkerFreesIt(t *testing.T) {
 
 func TestStopWaitsForRunningTasksAndStartsNoMore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q, j, finish := New(1), &journal{}, make(chan struct{})
+		q, j, finish := New(1, nil), &journal{}, make(chan struct{})
 		q.Add(&job{func(*Worker) { <-finish }})
 		q.Add(j.task("waiting"))
 		ctx, stop := context.WithCancel(t.Context())

@@ -16,7 +16,7 @@ func (j sharedJob) Share() Share { return j.share }
 
 func TestBundlesTakeTurnsAndSoDoTheNamespacesOfOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := New(1)
+		q := New(1, nil)
 		j := &journal{}
 		for _, name := range []string{"a/x1", "a/x2", "a/x3", "a/y1", "b/x1", "b/x2"} {
 			q.Add(sharedJob{j.task(name), Share{Bundle: name[:1], Namespace: name[2:3]}})
@@ -28,7 +28,7 @@ func TestBundlesTakeTurnsAndSoDoTheNamespacesOfOne(t *testing.T) {
 
 func TestLongTaskLetsAShareGoFirstThatHasNoWorker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := New(1)
+		q := New(1, nil)
 		j := &journal{}
 		q.Add(&job{func(w *Worker) {
 			for range 10 {
@@ -46,7 +46,7 @@ func TestLongTaskLetsAShareGoFirstThatHasNoWorker(t *testing.T) {
 
 func TestQueueIsStalledOnlyWhileATaskWaitsForWorkersThatStandStill(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		q := New(1)
+		q := New(1, nil)
 		unblock := make(chan struct{})
 		defer close(unblock)
 		q.Add(&job{func(*Worker) { <-unblock }})
