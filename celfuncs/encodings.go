@@ -63,7 +63,7 @@ func try(parse func(string) (any, error)) body {
 
 // canonicalJSON is compact, has sorted keys, and writes 2.0 as 2.
 func canonicalJSON(v any) ([]byte, error) {
-	v, err := Native(v)
+	v, err := readable(v)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package celfuncs
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,23 +11,23 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 )
 
-// Frozen returns a copy of v that goroutines can share. It is as from MeteredNative, except that
+// Frozen returns v in a form that goroutines can share. It is as from SharedNative, except that
 // quantities, timestamps and the like keep their types, and that an optional at the top stays one.
 func Frozen(v any, meter Meter) (ref.Val, error) {
 	inner, present := unwrap(v)
 	if !present {
 		return types.OptionalNone, nil
 	}
-	c := copier{keepTypes: true, meter: meter}
-	out, err := c.copy(inner, 0)
+	c := copier{keepTypes: true, shares: true, meter: meter}
+	out, err := c.metered(inner)
 	if err != nil {
-		return nil, cmp.Or(c.stopped, err)
+		return nil, err
 	}
 	frozen := toVal(out)
 	if _, isOptional := v.(*types.Optional); isOptional {
 		frozen = types.OptionalOf(frozen)
 	}
-	return frozen, meter.Spend(TextCost(c.bytes))
+	return frozen, nil
 }
 
 // AppendKey appends to key a spelling of a value from Frozen that no other value has.

@@ -114,6 +114,10 @@ func (m *measurer) add(v any, depth int) {
 		inner, _ := unwrap(v)
 		m.add(inner, depth)
 	case traits.Lister:
+		if bare, isBare := Bare(v).([]any); isBare {
+			m.add(bare, depth)
+			return
+		}
 		m.total = m.total.Plus(ListCost(size(v)))
 		for i := 0; i < size(v) && m.total.Bytes <= m.limit; i++ {
 			m.add(v.Get(types.Int(i)), depth+1)

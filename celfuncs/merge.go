@@ -72,14 +72,14 @@ func shallowCopy(v any, room int) map[string]any {
 
 // layer combines the layers from first to last, skipping empty optionals.
 func layer(layers []any, combine func(base, over any) any) (any, error) {
-	c := copier{keepTypes: true}
+	c := copier{keepTypes: true, shares: true}
 	var out any = map[string]any{}
 	for i, l := range layers {
 		l, ok := unwrap(l)
 		if !ok {
 			continue
 		}
-		l, err := c.copy(l, 0)
+		l, err := c.root(l)
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +141,7 @@ func strategicMerge(args []ref.Val) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		copied, err := Native(m)
+		copied, err := readable(m)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", what, err)
 		}

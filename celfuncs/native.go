@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"strconv"
 	"time"
@@ -49,14 +50,26 @@ func Native(v any) (any, error) {
 type Meter interface{ Spend(Cost) error }
 
 // MeteredNative is Native, which pays for each list and map as it goes.
-func MeteredNative(v any, meter Meter) (any, error) {
-	c := copier{meter: meter}
+func MeteredNative(v any, meter Meter) (any, error) { return (&copier{meter: meter}).metered(v) }
+
+// SharedNative is MeteredNative for a result that is only read. It costs the same, and has those parts of v that need no change.
+func SharedNative(v any, meter Meter) (any, error) {
+	return (&copier{meter: meter, shares: true}).metered(v)
+}
+
+func (c *copier) metered(v any) (any, error) {
 	out, err := c.root(v)
 	if err != nil {
 		return nil, cmp.Or(c.stopped, err)
 	}
 	// The copy shares its texts, but is about to be written out.
-	return out, meter.Spend(TextCost(c.bytes))
+	return out, c.meter.Spend(TextCost(c.bytes))
+}
+
+// readable is Native for a result that is only read. It has those parts of v that need no change.
+func readable(v any) (any, error) {
+	c := copier{shares: true}
+	return c.root(v)
 }
 
 // clone is Native, except that quantities, timestamps and the like keep their
@@ -67,7 +80,9 @@ func clone(v any) (any, error) {
 }
 
 type copier struct {
-	keepTypes    bool
+	keepTypes bool
+	// shares leaves the maps and lists that are unstructured throughout as they are.
+	shares       bool
 	bytes, nodes int
 
 	meter   Meter // may be nil
@@ -89,7 +104,8 @@ func (c *copier) root(v any) (any, error) {
 	if !ok {
 		return nil, errAbsent
 	}
-	return c.copy(v, 0)
+	v, _, err := c.copy(v, 0)
+	return v, err
 }
 
 func (c *copier) spend(bytes int) error {
@@ -112,35 +128,46 @@ func (c *copier) open(n, depth int) error {
 	return nil
 }
 
-// copy takes anything but an optional. It returns scalars in the interface
-// that they came in, which saves an allocation each.
-func (c *copier) copy(v any, depth int) (any, error) {
+// copy takes anything but an optional, and reports whether it gives v itself.
+func (c *copier) copy(v any, depth int) (out any, isSame bool, err error) {
 	switch t := v.(type) {
 	case string:
-		return v, c.spend(len(t))
+		return v, true, c.spend(len(t))
 	case nil, bool, int64:
-		return v, nil
+		return v, true, nil
 	case float64:
-		return v, checkFinite(t)
+		return v, true, checkFinite(t)
 	case map[string]any:
-		return copyMap(c, t, depth)
+		return c.copyMap(t, depth)
 	case []any:
-		return copyList(c, t, depth)
+		if list, isSame, err := c.copyList(t, depth); !isSame {
+			return list, false, err
+		}
+		return v, true, nil
 	case ref.Val:
-		return c.copyVal(t, depth)
-	case map[string]string:
-		return copyMap(c, t, depth)
-	case []string:
-		return copyList(c, t, depth)
-	case []map[string]any:
-		return copyList(c, t, depth)
-	case []ref.Val:
-		return copyList(c, t, depth)
-	case int, int32, uint, uint32, uint64, float32, []byte, time.Time, time.Duration:
-		return c.copyVal(toVal(v), depth)
+		out, err = c.copyVal(t, depth)
+	case map[string]string, []string, []map[string]any, []ref.Val, int, int32, uint, uint32, uint64, float32, []byte, time.Time, time.Duration:
+		out, err = c.copyVal(toVal(v), depth)
+	default:
+		err = fmt.Errorf("a Go %T has no JSON form", v)
 	}
-	return nil, fmt.Errorf("a Go %T has no JSON form", v)
+	return out, false, err
 }
+
+// copyItem is copy for what a map or a list holds. It gives dropped for an empty optional.
+func (c *copier) copyItem(item any, depth int) (out any, isSame bool, err error) {
+	if _, isOptional := item.(*types.Optional); !isOptional {
+		return c.copy(item, depth)
+	}
+	item, isPresent := unwrap(item)
+	if !isPresent {
+		return dropped{}, false, nil
+	}
+	out, _, err = c.copy(item, depth)
+	return out, false, err
+}
+
+type dropped struct{}
 
 func (c *copier) copyVal(v ref.Val, depth int) (any, error) {
 	switch t := v.(type) {
@@ -164,13 +191,18 @@ func (c *copier) copyVal(v ref.Val, depth int) (any, error) {
 		if !ok {
 			return nil, errors.New("a map has a key that is not a string; convert it with string()")
 		}
-		return copyMap(c, m, depth)
+		out, _, err := c.copyMap(m, depth)
+		return out, err
 	case traits.Lister:
-		l, ok := viewList(t).([]any)
+		l, ok := Bare(t).([]any)
+		if !ok {
+			l, ok = viewList(t).([]any)
+		}
 		if !ok {
 			return nil, errTooManyNodes
 		}
-		return copyList(c, l, depth)
+		out, _, err := c.copyList(l, depth)
+		return out, err
 	case *types.Err:
 		return nil, t
 	}
@@ -209,55 +241,70 @@ func textForm(v ref.Val) (string, bool) {
 	return "", false
 }
 
-func copyMap[T any](c *copier, m map[string]T, depth int) (any, error) {
+func (c *copier) copyMap(m map[string]any, depth int) (out map[string]any, isSame bool, err error) {
 	if err := cmp.Or(c.open(len(m), depth), c.pay(MapCost(len(m)))); err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	out := make(map[string]any, len(m))
+	if len(m) == 0 {
+		return map[string]any{}, false, nil
+	}
+	out, isSame = m, c.shares
+	if !isSame {
+		out = maps.Clone(m)
+	}
 	var badKey string
 	var bad error // that of the least key, so that the message is the same each time
 	for key, item := range m {
-		v, ok := unwrap(item)
-		if !ok {
-			continue
-		}
 		if err := c.spend(len(key)); err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		v, err := c.copy(v, depth+1)
+		v, isItemSame, err := c.copyItem(item, depth+1)
+		if isSame && !isItemSame {
+			out, isSame = maps.Clone(m), false
+		}
 		switch {
-		case err == nil:
-			out[key] = v
 		case errors.Is(err, errTooLarge):
-			return nil, err
-		case bad == nil || key < badKey:
+			return nil, false, err
+		case err != nil && (bad == nil || key < badKey):
 			badKey = key
 			bad = err
+		case err != nil, isItemSame:
+		case v == (dropped{}):
+			delete(out, key)
+		default:
+			out[key] = v
 		}
 	}
 	if bad != nil {
-		return nil, under(badKey, bad)
+		return nil, false, under(badKey, bad)
 	}
-	return out, nil
+	return out, isSame, nil
 }
 
-func copyList[T any](c *copier, l []T, depth int) (any, error) {
+func (c *copier) copyList(l []any, depth int) (out []any, isSame bool, err error) {
 	if err := cmp.Or(c.open(len(l), depth), c.pay(ListCost(len(l)))); err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	out := make([]any, 0, len(l))
+	isSame = c.shares && l != nil
+	if !isSame {
+		out = make([]any, 0, len(l))
+	}
 	for i, item := range l {
-		v, ok := unwrap(item)
-		if !ok {
-			continue
-		}
-		v, err := c.copy(v, depth+1)
+		v, isItemSame, err := c.copyItem(item, depth+1)
 		if err != nil {
-			return nil, underIndex(i, err)
+			return nil, false, underIndex(i, err)
 		}
-		out = append(out, v)
+		if isSame && !isItemSame {
+			out, isSame = append(make([]any, 0, len(l)), l[:i]...), false
+		}
+		if !isSame && v != (dropped{}) {
+			out = append(out, v)
+		}
 	}
-	return out, nil
+	if isSame {
+		return l, true, nil
+	}
+	return out, false, nil
 }
 
 func checkFinite(f float64) error {

@@ -96,7 +96,7 @@ func Ready(obj map[string]any) (bool, error) {
 	case apiVersion == "batch/v1" && kind == "Job":
 		return isTrue(obj, "Complete"), nil
 	}
-	copied, err := Native(obj)
+	copied, err := readable(obj)
 	if err != nil {
 		return false, err
 	}

@@ -159,7 +159,7 @@ func toLabels(v any) (labels.Set, error) {
 
 // decode refuses unknown fields: a misspelt one would select too much.
 func decode(m map[string]any, into any) error {
-	copied, err := Native(m)
+	copied, err := readable(m)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package celfuncs
 
 import (
 	"fmt"
+	"reflect"
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
@@ -32,6 +33,24 @@ func unwrap(v any) (any, bool) {
 		}
 		v = opt.GetValue()
 	}
+}
+
+// The types in which CEL wraps Go maps and lists. Others, such as a sum of lists, have to build their Value.
+var (
+	wrappedMap  = reflect.TypeOf(toVal(map[string]any{}))
+	wrappedList = reflect.TypeOf(toVal([]any{}))
+)
+
+// Bare returns the map[string]any or []any that a CEL value wraps, or else v. To go
+// through that takes no wrapper for each part. It is only for reading.
+func Bare(v any) any {
+	if t := reflect.TypeOf(v); t == wrappedMap || t == wrappedList {
+		switch inner := v.(ref.Val).Value(); inner.(type) {
+		case map[string]any, []any:
+			return inner
+		}
+	}
+	return v
 }
 
 // view shows the top level of v as a Go value, with nil for both null and an

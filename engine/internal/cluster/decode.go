@@ -48,11 +48,7 @@ func (d objectCodec) Encode(obj runtime.Object, w io.Writer) error {
 	if !isObject {
 		return d.Serializer.Encode(obj, w)
 	}
-	text, err := object.Encode(u.Object)
-	if err == nil {
-		_, err = w.Write(text)
-	}
-	return err
+	return object.Write(w, u.Object)
 }
 
 func (d objectCodec) Decode(data []byte, defaults *schema.GroupVersionKind, into runtime.Object) (runtime.Object, *schema.GroupVersionKind, error) {

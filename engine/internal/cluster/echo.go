@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 )
 
-// Each object that operon writes comes back twice, in the reply and in a watch event. Whichever comes second is not parsed.
+// Each object that operon writes comes back in the reply, and in an event of each watch that selects it. Only the first is parsed.
 
 // maxEchoed is the size of the largest text that is kept for that. With echoes it bounds what they keep alive.
 const maxEchoed = 16 << 10
@@ -21,15 +21,20 @@ func parseOnce(data []byte) map[string]any {
 	}
 	hash := maphash.Bytes(seed, bytes.TrimSpace(data))
 	slot := &echoes[hash%uint64(len(echoes))]
-	if first := slot.Load(); first != nil && first.hash == hash && slot.CompareAndSwap(first, nil) {
-		return first.value.(map[string]any)
+	if first := slot.Load(); first != nil && first.hash == hash {
+		return forOwner(first.value.(map[string]any))
 	}
 	content := parseObject(data)
-	if metadata, isObject := content["metadata"].(map[string]any); isObject {
-		// These two maps are their owner's to change.
-		second := maps.Clone(content)
-		second["metadata"] = maps.Clone(metadata)
-		slot.Store(&shared{hash, second})
+	if _, isObject := content["metadata"].(map[string]any); !isObject {
+		return content
 	}
+	slot.Store(&shared{hash, content})
+	return forOwner(content)
+}
+
+// forOwner copies the two maps of an object that are its owner's to change.
+func forOwner(content map[string]any) map[string]any {
+	content = maps.Clone(content)
+	content["metadata"] = maps.Clone(content["metadata"].(map[string]any))
 	return content
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"io"
 	"slices"
 	"strconv"
 	"sync"
@@ -24,6 +25,17 @@ func Encode(value any) ([]byte, error) {
 	e := encode(value)
 	defer encoders.Put(e)
 	return slices.Clone(e.text), e.err
+}
+
+// Write writes what Encode returns, in one call and without a copy.
+func Write(w io.Writer, value any) error {
+	e := encode(value)
+	defer encoders.Put(e)
+	if e.err != nil {
+		return e.err
+	}
+	_, err := w.Write(e.text)
+	return err
 }
 
 // Hash returns 16 hex digits that identify an unstructured value. Claims store them.

@@ -30,11 +30,12 @@ func (p *pass) claimed() ([]child, error) {
 	// The rights to a kind that no step needs may be gone. Its watch reports that, once.
 	stale, _ := p.claimedIn(object.Cluster{}, p.in.Rule.StaleKinds)
 	remote, remoteErr := p.claimedElsewhere(p.in.Rule.RemoteKinds)
-	return slices.Concat(here, stale, remote), errors.Join(err, remoteErr)
+	return append(append(here, stale...), remote...), errors.Join(err, remoteErr)
 }
 
 func (p *pass) claimedIn(in object.Cluster, kinds []rules.Kind) (children []child, err error) {
 	found, err := p.reads.Children(kinds, in, p.parent.Key)
+	children = slices.Grow(children, len(found))
 	for _, c := range found {
 		if step, ours := p.parent.Lineage.StepOf(c.Claim, c.Target.Ref); ours {
 			children = append(children, child{c, step})

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"sync"
 	"weak"
 
@@ -32,18 +33,27 @@ type packed struct {
 	unpacked weak.Pointer[object.Object]
 }
 
+// scratch is room for one object's two texts.
+type scratch struct {
+	plain      bytes.Buffer
+	compressed []byte
+}
+
+var scratches = sync.Pool{New: func() any { return &scratch{} }}
+
 // pack takes u over.
 func (p *packer) pack(u *unstructured.Unstructured) (*packed, error) {
-	text, err := object.Encode(u.Object)
-	if err != nil {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.plain.Reset()
+	if err := object.Write(&s.plain, u.Object); err != nil {
 		return nil, err
 	}
-	p.once.Do(func() { p.dictionary = s2.MakeDict(text, nil) })
+	p.once.Do(func() { p.dictionary = s2.MakeDict(bytes.Clone(s.plain.Bytes()), nil) })
+	s.compressed = p.dictionary.Encode(s.compressed[:cap(s.compressed)], s.plain.Bytes())
 	o := object.New(u)
 	p.witness.see(o)
-	// The encoder leaves room for the worst case.
-	compressed := append([]byte(nil), p.dictionary.Encode(nil, text)...)
-	return &packed{packer: p, text: compressed, unpacked: weak.Make(o)}, nil
+	return &packed{packer: p, text: bytes.Clone(s.compressed), unpacked: weak.Make(o)}, nil
 }
 
 func (p *packed) object() *object.Object {
@@ -58,7 +68,10 @@ func (p *packed) object() *object.Object {
 }
 
 func (p *packer) unpack(compressed []byte) *object.Object {
-	text, err := p.dictionary.Decode(nil, compressed)
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	s.plain.Reset()
+	text, err := p.dictionary.Decode(s.plain.AvailableBuffer(), compressed)
 	var data map[string]any
 	if err == nil {
 		data, err = cluster.Parse(text)

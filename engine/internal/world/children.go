@@ -57,15 +57,19 @@ func (r *Reads) ChildKinds() []rules.Kind { return slices.Collect(maps.Keys(r.bi
 // of some name, whatever its UID. With an error, they are those that could be read.
 func (r *Reads) Children(kinds []rules.Kind, in object.Cluster, parent string) (children []decide.Child, err error) {
 	bundle := r.binding.Bundle.Name
+	claimed := watch.Claimed(bundle, parent)
 	for _, kind := range kinds {
 		caches, cachesErr := r.childCaches(kind, in)
 		if cachesErr != nil {
 			return children, cachesErr
 		}
 		for _, c := range caches {
-			found, readErr := r.read(c, watch.Claimed(bundle, parent))
+			found, readErr := r.read(c, claimed)
 			err = errors.Join(err, readErr)
 			slices.SortFunc(found, object.Compare)
+			if children == nil && len(found) > 0 {
+				children = make([]decide.Child, 0, max(len(kinds), len(found))) // a Child is large
+			}
 			for _, o := range found {
 				child := childOf(c, o, in)
 				for _, claim := range o.Claims(in) {

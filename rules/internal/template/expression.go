@@ -125,7 +125,9 @@ func (c *Compiler) mention(e *expression, m mention, s *Scope) bool {
 	if b.Role == Let || b.Role == Def || b.Role == Local {
 		use = Use{Binding: b}
 	}
-	c.uses.Add(Uses{use: at})
+	if b.isInput() {
+		c.uses.Add(Uses{use: at})
+	}
 	c.Mentions.Add(Uses{use: at})
 	if !c.compileBinding(b, at) {
 		return false
@@ -214,6 +216,9 @@ func (a *activation) ResolveName(name string) (any, bool) {
 	value, err := a.f.read(a.e.bindings[slot])
 	if err != nil {
 		return types.WrapErr(err), true
+	}
+	if a.e.isSelected[slot] {
+		return celfuncs.Bare(value), true
 	}
 	return value, true
 }

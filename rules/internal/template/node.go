@@ -301,7 +301,7 @@ func (n *merge) eval(f *Frame) (any, error) {
 
 // layOver returns base with a layer over it.
 func layOver(layer, base any, f *Frame) (any, error) {
-	layer, err := celfuncs.MeteredNative(layer, f.run.meter)
+	layer, err := celfuncs.SharedNative(layer, f.run.meter)
 	if err == nil {
 		err = f.Spend(celfuncs.MergeCost(base, layer))
 	}
@@ -336,7 +336,7 @@ func asMap(value any, f *Frame) (map[string]any, error) {
 	if m, ok := value.(map[string]any); ok {
 		return m, nil
 	}
-	native, err := celfuncs.MeteredNative(value, f.run.meter)
+	native, err := celfuncs.SharedNative(value, f.run.meter)
 	m, ok := native.(map[string]any)
 	if err == nil && !ok {
 		err = fmt.Errorf("it got %s", Describe(value))

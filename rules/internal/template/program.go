@@ -25,10 +25,12 @@ type program struct {
 	run      cel.Program
 	slots    []freeName
 	mentions []mention
-	units    int  // what it costs, without its calls and its comprehensions
-	remote   bool // it calls on()
-	optional bool // its type is an optional
-	problems []problem
+	// isSelected says of each slot whether every mention selects a field from it.
+	isSelected []bool
+	units      int  // what it costs, without its calls and its comprehensions
+	remote     bool // it calls on()
+	optional   bool // its type is an optional
+	problems   []problem
 }
 
 type freeName struct {
@@ -217,7 +219,9 @@ func (r *rewriter) slot(name freeName, m mention) ast.Expr {
 	if m.slot < 0 {
 		m.slot = len(p.slots)
 		p.slots = append(p.slots, name)
+		p.isSelected = append(p.isSelected, true)
 	}
+	p.isSelected[m.slot] = p.isSelected[m.slot] && m.field != ""
 	p.mentions = append(p.mentions, m)
 	return r.factory.NewIdent(r.id(), slotName(m.slot))
 }

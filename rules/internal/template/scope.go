@@ -74,6 +74,11 @@ func (b *Binding) key() key {
 	return key{name: b.Name, function: b.Role == Def || b.Role == HostFunction, file: b.file}
 }
 
+// isInput reports whether the name brings a value into a tree from outside: from the Host, or from a loop.
+func (b *Binding) isInput() bool {
+	return b.Role != Let && b.Role != Def && b.Role != Constant && !b.isParameter
+}
+
 // Child returns a new scope inside s.
 func (s *Scope) Child() *Scope {
 	return &Scope{c: s.c, parent: s, names: map[key]*Binding{}}
@@ -290,8 +295,8 @@ type Use struct {
 	Field, Sub string
 }
 
-// Uses is what a tree reads, through lets and defs too, with one place for
-// each. Branches that constants rule out are not in it.
+// Uses is what a tree reads of the Host and of loops, through lets and defs too, with one
+// place for each. Branches that constants rule out are not in it.
 type Uses map[Use]syntax.Pos
 
 // Add adds other to u.

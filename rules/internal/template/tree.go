@@ -40,7 +40,7 @@ func (t *Tree) Eval(f *Frame) (any, bool, error) {
 	}
 	inner := t.begin(f)
 	defer inner.end(f)
-	return evalNative(t.root, inner)
+	return evalAs(celfuncs.MeteredNative, t.root, inner)
 }
 
 // Holds evaluates a condition. A nil Tree holds.
@@ -57,7 +57,7 @@ func (t *Tree) Holds(f *Frame) (bool, error) {
 func (t *Tree) Edit(f *Frame, start map[string]any) (any, error) {
 	inner := t.begin(f)
 	defer inner.end(f)
-	return t.root.(*pipe).run(inner, start)
+	return t.root.(*pipe).run(inner, start, celfuncs.MeteredNative)
 }
 
 // begin returns the frame to evaluate the tree in. Its end must follow.
@@ -106,12 +106,15 @@ func Never(t *Tree) bool {
 	return decided && !holds
 }
 
-func evalNative(n node, f *Frame) (any, bool, error) {
+// conversion makes a value unstructured: as a fresh copy, or sharing parts with it.
+type conversion func(any, celfuncs.Meter) (any, error)
+
+func evalAs(convert conversion, n node, f *Frame) (any, bool, error) {
 	value, ok, err := evalPresent(n, f)
 	if err != nil || !ok {
 		return nil, false, err
 	}
-	value, err = celfuncs.MeteredNative(value, f.run.meter)
+	value, err = convert(value, f.run.meter)
 	if err != nil {
 		return nil, false, errorAt(n, err)
 	}
