@@ -48,7 +48,7 @@ func toQuantity(v any) (quantity, error) {
 	case string:
 		return parseQuantity(v)
 	case int64:
-		return quantity{*resource.NewQuantity(v, resource.DecimalSI)}, nil
+		return wholeQuantity(v, resource.DecimalSI), nil
 	case float64:
 		if !(math.Abs(v) < quantityLimit) {
 			return quantity{}, errQuantityRange
@@ -78,13 +78,26 @@ func parseQuantity(s string) (quantity, error) {
 	if err != nil {
 		return quantity{}, errNotQuantity
 	}
+	if whole, isWhole := q.AsInt64(); isWhole {
+		return wholeQuantity(whole, q.Format), nil
+	}
 	return fromDecimal(q.AsDec(), q.Format)
+}
+
+func wholeQuantity(n int64, format resource.Format) quantity {
+	return quantity{*resource.NewQuantity(n, format)}
+}
+
+// small returns a whole quantity that can be added to another such without overflow. Most are, and need no decimal.
+func (a quantity) small() (int64, bool) {
+	n, isWhole := a.q.AsInt64()
+	return n, isWhole && n > math.MinInt64/2 && n < math.MaxInt64/2
 }
 
 // fromDecimal stores whole numbers as such, which asInteger needs.
 func fromDecimal(d *inf.Dec, format resource.Format) (quantity, error) {
 	if whole := new(inf.Dec).Round(d, 0, inf.RoundExact); whole != nil && whole.UnscaledBig().IsInt64() {
-		return quantity{*resource.NewQuantity(whole.UnscaledBig().Int64(), format)}, nil
+		return wholeQuantity(whole.UnscaledBig().Int64(), format), nil
 	}
 	q := resource.NewDecimalQuantity(*d, format)
 	if math.Abs(q.AsApproximateFloat64()) >= quantityLimit {
@@ -109,6 +122,10 @@ func (a quantity) plus(v any) (quantity, error) {
 	if err != nil {
 		return quantity{}, err
 	}
+	x, isXSmall := a.small()
+	if y, isYSmall := b.small(); isXSmall && isYSmall {
+		return wholeQuantity(x+y, a.formatWith(b)), nil
+	}
 	return fromDecimal(new(inf.Dec).Add(a.decimal(), b.decimal()), a.formatWith(b))
 }
 
@@ -116,6 +133,10 @@ func (a quantity) minus(v any) (quantity, error) {
 	b, err := toQuantity(v)
 	if err != nil {
 		return quantity{}, err
+	}
+	x, isXSmall := a.small()
+	if y, isYSmall := b.small(); isXSmall && isYSmall {
+		return wholeQuantity(x-y, a.formatWith(b)), nil
 	}
 	return fromDecimal(new(inf.Dec).Sub(a.decimal(), b.decimal()), a.formatWith(b))
 }

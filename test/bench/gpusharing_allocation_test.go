@@ -24,7 +24,7 @@ import (
 
 var (
 	gpuNodes     = flag.Int("gpu.nodes", 1000, "nodes of 8 GPUs in BenchmarkGPUSharingAllocation")
-	gpuPods      = flag.Int("gpu.pods", 1000, "pods of each sort in BenchmarkGPUSharingAllocation")
+	gpuPods      = flag.Int("gpu.pods", 1000, "pods in each round of BenchmarkGPUSharingAllocation")
 	schedulerQPS = flag.Int("gpu.scheduler-qps", 0, "the scheduler's requests a second in BenchmarkGPUSharingAllocation; 0 leaves its default")
 )
 
@@ -39,8 +39,6 @@ const (
   metadata: {name: gpu-%[1]d-%[2]d, labels: {tensor-fusion.ai/managed-by: node-%[1]d, tensor-fusion.ai/gpupool: general}},
   status: {phase: Running, capacity: {tflops: "100", vram: 16Gi}, available: {tflops: "100", vram: 16Gi}}}`
 	closedQuota = `{apiVersion: tensor-fusion.ai/v1, kind: GPUResourceQuota, metadata: {name: closed}, spec: {total: {maxWorkers: 0}}}`
-	plainPod    = `{apiVersion: v1, kind: Pod, metadata: {name: plain-%d},
-  spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m, memory: 1Gi}}}]}}`
 	// sharingPod takes its number, that of its Job, and its GiB of VRAM.
 	sharingPod = `{apiVersion: v1, kind: Pod,
   metadata: {name: sharing-%d, labels: {tensor-fusion.ai/enabled: "true"},
@@ -50,7 +48,7 @@ const (
   spec: {containers: [{name: main, image: app, resources: {requests: {cpu: 100m, memory: 1Gi}}}]}}`
 )
 
-// BenchmarkGPUSharingAllocation has a real scheduler bind plain pods, and then pods that operon has converted and placed.
+// BenchmarkGPUSharingAllocation has operon place pods and a real scheduler bind them: one after the other, and then both at once.
 func BenchmarkGPUSharingAllocation(b *testing.B) {
 	for b.Loop() {
 		allocation(b)
@@ -76,37 +74,45 @@ func allocation(b *testing.B) {
 	buildFleet(b, plane)
 	b.Logf("the fleet stands after %s", time.Since(began).Round(time.Second))
 
-	// Each sort of pod is all there before its time begins, as making them would take most of the machine.
-	plain := plane.Namespace(b)
-	create(b, plane, plain, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(plainPod, n) }))
 	var schedulerFlags []string
 	if *schedulerQPS > 0 {
 		schedulerFlags = []string{fmt.Sprint("--kube-api-qps=", *schedulerQPS), fmt.Sprint("--kube-api-burst=", 2**schedulerQPS)}
 	}
-	stock := followPods(b, plane, plain, func() { plane.StartScheduler(b, schedulerFlags...) })
+	each := float64(*gpuPods)
+	rate := func(from, to time.Time) float64 { return each / to.Sub(from).Seconds() }
 
-	sharing := plane.Namespace(b)
-	plane.ApplyIn(b, sharing, closedQuota)
-	plane.Quiet(b, user, time.Second)
-	create(b, plane, sharing, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(sharingPod, n, n/10, 1+n/10%8) }))
-	plane.Quiet(b, user, 3*time.Second)
-	b.Logf("the GPU pods wait after %s", time.Since(began).Round(time.Second))
+	// First each of the two has the machine to itself.
+	namespace, release := heldPods(b, plane, user)
 	cpu := instance.Metric(b, "process_cpu_seconds_total")
 	writes := instance.Metric(b, "operon_writes_total")
-	shared := followPods(b, plane, sharing, func() {
-		if err := plane.Resource(b, gpuAPI, "GPUResourceQuota", sharing).Delete(b.Context(), "closed", metav1.DeleteOptions{}); err != nil {
-			b.Fatal(err)
-		}
-	})
+	placing := followPods(b, plane, namespace, isPlaced, release)
 	plane.Quiet(b, user, 3*time.Second)
-
-	each := float64(*gpuPods)
-	b.ReportMetric(each/stock.lastBound.Sub(stock.firstBound).Seconds(), "stock-bound/s")
-	b.ReportMetric(each/shared.lastUngated.Sub(shared.released).Seconds(), "placed/s")
-	b.ReportMetric(each/shared.lastBound.Sub(shared.released).Seconds(), "bound/s")
+	binding := followPods(b, plane, namespace, isBound, func() { plane.StartScheduler(b, schedulerFlags...) })
+	plane.Quiet(b, user, 3*time.Second)
+	b.ReportMetric(rate(placing.released, placing.last), "placed/s")
+	b.ReportMetric(rate(binding.first, binding.last), "bound/s")
 	b.ReportMetric(1000*(instance.Metric(b, "process_cpu_seconds_total")-cpu)/each, "cpu-ms/pod")
 	b.ReportMetric((instance.Metric(b, "operon_writes_total")-writes)/each, "writes/pod")
+
+	namespace, release = heldPods(b, plane, user)
+	both := followPods(b, plane, namespace, isBound, release)
+	b.ReportMetric(rate(both.released, both.last), "together/s")
 	b.ReportMetric(peakMiB(b, instance.PID()), "peak-MiB")
+}
+
+// heldPods fills a new namespace with pods that a quota holds back until release. They are
+// all there before their time begins, as making them would take most of the machine.
+func heldPods(b *testing.B, plane *controlplane.Plane, user string) (namespace string, release func()) {
+	namespace = plane.Namespace(b)
+	plane.ApplyIn(b, namespace, closedQuota)
+	plane.Quiet(b, user, time.Second)
+	create(b, plane, namespace, numbered(b, *gpuPods, func(n int) string { return fmt.Sprintf(sharingPod, n, n/10, 1+n/10%8) }))
+	plane.Quiet(b, user, 3*time.Second)
+	return namespace, func() {
+		if err := plane.Resource(b, gpuAPI, "GPUResourceQuota", namespace).Delete(b.Context(), "closed", metav1.DeleteOptions{}); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
 
 func numbered(b *testing.B, count int, text func(n int) string) (objects []*unstructured.Unstructured) {
@@ -173,11 +179,14 @@ func createGPUs(b *testing.B, plane *controlplane.Plane) {
 	setSubresources(`{"status": {}}`, false)
 }
 
-// milestones are the times at which a watch has told of a namespace's pods.
-type milestones struct{ released, lastUngated, firstBound, lastBound time.Time }
+func isPlaced(pod *corev1.Pod) bool { return len(pod.Spec.SchedulingGates) == 0 }
+func isBound(pod *corev1.Pod) bool  { return pod.Spec.NodeName != "" }
 
-// followPods releases the pods of a namespace, and returns when all are bound.
-func followPods(b *testing.B, plane *controlplane.Plane, namespace string, release func()) (m milestones) {
+// milestones are the times of a release, and at which a watch has told of the first and the last pod to be done.
+type milestones struct{ released, first, last time.Time }
+
+// followPods releases the pods of a namespace, and returns when all are done.
+func followPods(b *testing.B, plane *controlplane.Plane, namespace string, isDone func(*corev1.Pod) bool, release func()) (m milestones) {
 	pods := plane.Client.CoreV1().Pods(namespace)
 	now, err := pods.List(b.Context(), metav1.ListOptions{Limit: 1})
 	if err != nil {
@@ -193,21 +202,17 @@ func followPods(b *testing.B, plane *controlplane.Plane, namespace string, relea
 	defer events.Stop()
 	m.released = time.Now()
 	release()
-	ungated, bound := map[string]bool{}, map[string]bool{}
-	for len(bound) < *gpuPods {
+	done := map[string]bool{}
+	for len(done) < *gpuPods {
 		event := <-events.ResultChan()
 		pod, isPod := event.Object.(*corev1.Pod)
 		if !isPod {
-			b.Fatalf("the watch has ended with %d of %d pods bound: %v", len(bound), *gpuPods, event.Object)
+			b.Fatalf("the watch has ended with %d of %d pods done: %v", len(done), *gpuPods, event.Object)
 		}
-		if len(pod.Spec.SchedulingGates) == 0 && !ungated[pod.Name] {
-			ungated[pod.Name] = true
-			m.lastUngated = time.Now()
-		}
-		if pod.Spec.NodeName != "" {
-			bound[pod.Name] = true
-			m.lastBound = time.Now()
-			m.firstBound = cmp.Or(m.firstBound, m.lastBound)
+		if isDone(pod) {
+			done[pod.Name] = true
+			m.last = time.Now()
+			m.first = cmp.Or(m.first, m.last)
 		}
 	}
 	return m

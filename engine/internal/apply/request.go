@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,12 +33,18 @@ func (a *Applier) write(t cluster.Target, verb string, send func(context.Context
 	return a.Request(t.In, send)
 }
 
-// fetch reads an object again, with its managedFields, provided that it is the same object still.
-func (a *Applier) fetch(t cluster.Target, known *object.Object) (fresh *object.Object, err error) {
+// find reads the object of a name, with its managedFields. It returns nil if there is none.
+func (a *Applier) find(t cluster.Target) (found *object.Object, err error) {
 	err = a.Request(t.In, func(ctx context.Context) error {
-		fresh, err = t.Fetch(ctx)
+		found, err = t.Fetch(ctx)
 		return err
 	})
+	return found, err
+}
+
+// fetch reads an object again, provided that it is the same object still.
+func (a *Applier) fetch(t cluster.Target, known *object.Object) (*object.Object, error) {
+	fresh, err := a.find(t)
 	if err != nil {
 		return nil, err
 	}
@@ -67,11 +72,7 @@ func (a *Applier) createPlainly(t cluster.Target, body map[string]any) (*object.
 
 // exists is false too if the server does not say.
 func (a *Applier) exists(t cluster.Target) bool {
-	var found *object.Object
-	err := a.Request(t.In, func(ctx context.Context) (err error) {
-		found, err = t.Fetch(ctx)
-		return err
-	})
+	found, err := a.find(t)
 	return err == nil && found != nil
 }
 
@@ -145,10 +146,7 @@ func (a *Applier) store(t cluster.Target, verb string, send func(context.Context
 
 // withVersion returns a shallow copy of a body that holds only at one resourceVersion.
 func withVersion(body map[string]any, version string) map[string]any {
-	metadata := map[string]any{}
-	maps.Copy(metadata, object.Map(body, "metadata"))
-	metadata["resourceVersion"] = version
-	body = maps.Clone(body)
-	body["metadata"] = metadata
+	body = object.Detached(body)
+	object.Set(body, version, "metadata", "resourceVersion")
 	return body
 }

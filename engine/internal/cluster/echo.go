@@ -3,8 +3,9 @@ package cluster
 import (
 	"bytes"
 	"hash/maphash"
-	"maps"
 	"sync/atomic"
+
+	"github.com/operon-dev/operon/engine/internal/object"
 )
 
 // Each object that operon writes comes back in the reply, and in an event of each watch that selects it. Only the first is parsed.
@@ -22,19 +23,12 @@ func parseOnce(data []byte) map[string]any {
 	hash := maphash.Bytes(seed, bytes.TrimSpace(data))
 	slot := &echoes[hash%uint64(len(echoes))]
 	if first := slot.Load(); first != nil && first.hash == hash {
-		return forOwner(first.value.(map[string]any))
+		return object.Detached(first.value.(map[string]any))
 	}
 	content := parseObject(data)
 	if _, isObject := content["metadata"].(map[string]any); !isObject {
 		return content
 	}
 	slot.Store(&shared{hash, content})
-	return forOwner(content)
-}
-
-// forOwner copies the two maps of an object that are its owner's to change.
-func forOwner(content map[string]any) map[string]any {
-	content = maps.Clone(content)
-	content["metadata"] = maps.Clone(content["metadata"].(map[string]any))
-	return content
+	return object.Detached(content)
 }

@@ -136,11 +136,8 @@ func through(bundle *rules.Bundle, c *rules.Conversion, obj map[string]any, to s
 
 // forEdits returns obj without its managedFields, as every tree sees an object.
 func forEdits(obj map[string]any) map[string]any {
-	metadata := map[string]any{}
-	maps.Copy(metadata, object.Map(obj, "metadata"))
-	delete(metadata, "managedFields")
-	shown := maps.Clone(obj)
-	shown["metadata"] = metadata
+	shown := object.Detached(obj)
+	delete(object.Map(shown, "metadata"), "managedFields")
 	return shown
 }
 

@@ -120,14 +120,13 @@ func (c *comparison) intent(verb Verb) Intent {
 
 // sendable returns a body with the claims on it. It copies what that changes, so that the template stays as it is.
 func (c *comparison) sendable(body map[string]any) map[string]any {
-	metadata := maps.Clone(object.Map(body, "metadata"))
+	body = object.Detached(body)
+	metadata := object.Map(body, "metadata")
 	for _, key := range []string{"labels", "annotations"} {
 		if given := object.Map(metadata, key); given != nil {
 			metadata[key] = maps.Clone(given)
 		}
 	}
-	body = maps.Clone(body)
-	body["metadata"] = metadata
 	if c.step.Shared {
 		c.carryClaims(body)
 	}
@@ -139,9 +138,12 @@ func (c *comparison) create() Intent {
 	intent := c.intent(Create)
 	intent.Body = c.sendable(c.template.body)
 	intent.History = c.history
+	if c.step.Shared {
+		return intent
+	}
 	outline, isFaithful := object.Outline(c.template.body)
 	// Nobody looks for drift in a child that is never updated.
-	if c.step.Shared || (!isFaithful && c.step.Update != rules.UpdateNever) {
+	if !isFaithful && c.step.Update != rules.UpdateNever {
 		return intent
 	}
 	intent.Manager = object.CreateManager

@@ -107,15 +107,24 @@ func Diff(from, to map[string]any) (patch map[string]any) {
 	return patch
 }
 
+// Detached returns a copy of an object whose top level and metadata can be changed. It shares the rest.
+func Detached(data map[string]any) map[string]any {
+	metadata := maps.Clone(Map(data, "metadata"))
+	if metadata == nil {
+		metadata = map[string]any{}
+	}
+	data = maps.Clone(data)
+	data["metadata"] = metadata
+	return data
+}
+
 // WithoutBookkeeping returns a shallow copy of an object without its status, finalizers
 // and resourceVersion. What is left says what the object's owner wants.
 func WithoutBookkeeping(data map[string]any) map[string]any {
-	metadata := maps.Clone(Map(data, "metadata"))
-	delete(metadata, "finalizers")
-	delete(metadata, "resourceVersion")
-	data = maps.Clone(data)
+	data = Detached(data)
 	delete(data, "status")
-	data["metadata"] = metadata
+	delete(Map(data, "metadata"), "finalizers")
+	delete(Map(data, "metadata"), "resourceVersion")
 	return data
 }
 

@@ -101,7 +101,7 @@ func (p *pass) existing(t cluster.Target, given map[string]any) (*object.Object,
 	if uid == "" || object.Text(given, "metadata", "resourceVersion") == "" {
 		return p.reads.Pinned(t.Ref)
 	}
-	live := object.New(&unstructured.Unstructured{Object: given})
+	live := object.New(&unstructured.Unstructured{Object: object.Detached(given)})
 	if known := p.latest[uid]; known != nil && known.Version > live.Version {
 		return known, nil
 	}

@@ -65,9 +65,18 @@ func (i Item) cluster() (object.Cluster, error) {
 }
 
 // Objects returns the objects that the step's verb names, given the live one that it is about, or nil.
+// Those of an apply are the caller's to change.
 func (i Item) Objects(current map[string]any) ([]map[string]any, error) {
 	i.e.SetOptional("current", current)
-	objects, err := mapsOf(i.frame, i.step.Body)
+	eval := i.step.Body.Read
+	if i.step.Verb == rules.Apply {
+		eval = i.step.Body.Eval
+	}
+	value, _, err := eval(i.frame)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := mapsIn(value, i.step.Body)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +96,16 @@ func (i Item) Objects(current map[string]any) ([]map[string]any, error) {
 }
 
 // mapsOf evaluates a tree that gives one map, a list of them, or nothing.
-func mapsOf(f *rules.Frame, t *rules.Tree) (found []map[string]any, err error) {
+func mapsOf(f *rules.Frame, t *rules.Tree) ([]map[string]any, error) {
 	value, _, err := t.Eval(f)
+	if err != nil {
+		return nil, err
+	}
+	return mapsIn(value, t)
+}
+
+// mapsIn returns the maps in the value of a tree.
+func mapsIn(value any, t *rules.Tree) (found []map[string]any, err error) {
 	var collect func(any)
 	collect = func(value any) {
 		switch v := value.(type) {

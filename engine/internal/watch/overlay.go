@@ -186,10 +186,8 @@ func (c *Cache) withDeletion(o *object.Object) *object.Object {
 	if !ok || !d.hides(o) {
 		return o
 	}
-	metadata := maps.Clone(object.Map(o.Object, "metadata"))
-	metadata["deletionTimestamp"] = d.at.UTC().Format(time.RFC3339)
-	data := maps.Clone(o.Object)
-	data["metadata"] = metadata
+	data := object.Detached(o.Object)
+	object.Set(data, d.at.UTC().Format(time.RFC3339), "metadata", "deletionTimestamp")
 	return object.New(&unstructured.Unstructured{Object: data})
 }
 

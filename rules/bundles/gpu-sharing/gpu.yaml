@@ -7,7 +7,7 @@ watch: {apiVersion: tensor-fusion.ai/v1, kind: GPU}
 minInterval: 2s
 
 let:
-  holders: ${holdersOf(self)}
+  holders: ${holdersOf(self.metadata.name)}
   # A space sorts before any character of a name, so the keys are in the order of namespace and workload.
   byWorkload: ${holders.filter(p, workloadLabel(p) != '').groupBy(p, p.metadata.namespace + ' ' + workloadLabel(p))}
   apps:

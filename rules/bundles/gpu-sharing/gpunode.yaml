@@ -3,6 +3,8 @@ name: gpu-node
 description: Has a node's GPUs discovered, runs its hypervisor, and sums up what it offers.
 watch: {apiVersion: tensor-fusion.ai/v1, kind: GPUNode}
 finalizer: tensor-fusion.ai/finalizer
+# Every placement changes the sums.
+minInterval: {$if: "${params.standalone}", $then: 1s}
 
 let:
   name: ${self.metadata.name}

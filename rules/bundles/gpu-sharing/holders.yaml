@@ -21,7 +21,7 @@ defs:
     ${pod.label('tensor-fusion.ai/component').orValue('') == 'worker'
       && pod.annotation('tensor-fusion.ai/gpu-ids').orValue('') != '' && !finished(pod)}
   holdersIn(space): "${clusterPods.list(space, {'tensor-fusion.ai/component': 'worker'}).filter(p, isHolder(p))}"
-  holdersOf(gpu): ${clusterPods.where('metadata.annotations.tensor-fusion.ai/gpu-ids', gpu.metadata.name, ',').filter(p, isHolder(p))}
+  holdersOf(gpuName): ${clusterPods.where('metadata.annotations.tensor-fusion.ai/gpu-ids', gpuName, ',').filter(p, isHolder(p))}
 
   # For one GPU. What is negative or no quantity counts as 0.
   amountOf(pod, key):

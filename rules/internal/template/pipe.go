@@ -26,15 +26,15 @@ type patch struct {
 func (n *patch) eval(f *Frame) (any, error) { return n.value.eval(f) }
 
 func (p *pipe) eval(f *Frame) (any, error) {
-	start, ok, err := evalAs(celfuncs.SharedNative, p.start, f)
+	start, ok, err := evalShared(p.start, f)
 	if err != nil || !ok {
 		return absent, err
 	}
-	return p.run(f, start, celfuncs.SharedNative)
+	return p.run(f, start)
 }
 
-func (p *pipe) run(f *Frame, start any, convert conversion) (any, error) {
-	e := editing{pipe: p, convert: convert, frame: p.scope.Enter(f), mark: f.run.meter.Mark()}
+func (p *pipe) run(f *Frame, start any) (any, error) {
+	e := editing{pipe: p, frame: p.scope.Enter(f), mark: f.run.meter.Mark()}
 	e.set(start)
 	err := e.edit(p.edits, e.frame)
 	return e.it, err
@@ -42,11 +42,10 @@ func (p *pipe) run(f *Frame, start any, convert conversion) (any, error) {
 
 // editing is one run of a pipe.
 type editing struct {
-	pipe    *pipe
-	convert conversion // of each edit
-	frame   *Frame     // its one slot is it
-	it      any
-	mark    cost.Mark // from before the first edit
+	pipe  *pipe
+	frame *Frame // its one slot is it
+	it    any
+	mark  cost.Mark // from before the first edit
 }
 
 func (e *editing) set(it any) {
@@ -63,7 +62,7 @@ func (e *editing) edit(n node, f *Frame) error {
 		}
 		return nil
 	}
-	value, ok, err := evalAs(e.convert, n, f)
+	value, ok, err := evalShared(n, f)
 	if err != nil {
 		return err
 	}

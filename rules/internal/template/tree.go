@@ -34,13 +34,18 @@ func (t *Tree) eval(f *Frame) (any, error) {
 }
 
 // Eval returns the tree's value as a fresh unstructured value, or false if it is absent.
-func (t *Tree) Eval(f *Frame) (any, bool, error) {
+func (t *Tree) Eval(f *Frame) (any, bool, error) { return t.evalAs(celfuncs.MeteredNative, f) }
+
+// Read is Eval for a value that is only read, and so may share parts with others.
+func (t *Tree) Read(f *Frame) (any, bool, error) { return t.evalAs(celfuncs.SharedNative, f) }
+
+func (t *Tree) evalAs(convert conversion, f *Frame) (any, bool, error) {
 	if t == nil {
 		return nil, false, nil
 	}
 	inner := t.begin(f)
 	defer inner.end(f)
-	return evalAs(celfuncs.MeteredNative, t.root, inner)
+	return evalAs(convert, t.root, inner)
 }
 
 // Holds evaluates a condition. A nil Tree holds.
@@ -53,11 +58,11 @@ func (t *Tree) Holds(f *Frame) (bool, error) {
 	return evalCondition(t.root, inner)
 }
 
-// Edit returns the result of a tree from CompileEdits, which may share parts with start.
+// Edit returns the result of a tree from CompileEdits, which is only for reading.
 func (t *Tree) Edit(f *Frame, start map[string]any) (any, error) {
 	inner := t.begin(f)
 	defer inner.end(f)
-	return t.root.(*pipe).run(inner, start, celfuncs.MeteredNative)
+	return t.root.(*pipe).run(inner, start)
 }
 
 // begin returns the frame to evaluate the tree in. Its end must follow.
@@ -108,6 +113,8 @@ func Never(t *Tree) bool {
 
 // conversion makes a value unstructured: as a fresh copy, or sharing parts with it.
 type conversion func(any, celfuncs.Meter) (any, error)
+
+func evalShared(n node, f *Frame) (any, bool, error) { return evalAs(celfuncs.SharedNative, n, f) }
 
 func evalAs(convert conversion, n node, f *Frame) (any, bool, error) {
 	value, ok, err := evalPresent(n, f)
