@@ -37,9 +37,15 @@ func AppendKey(key []byte, frozen any) ([]byte, error) {
 	case nil, types.Null:
 		return append(key, '~'), nil
 	case string:
-		return append(append(strconv.AppendInt(key, int64(len(v)), 10), ':'), v...), nil
-	case bool, int64, float64:
-		return fmt.Appendf(key, "%T %v;", v, v), nil
+		return appendText(key, v), nil
+	case types.String:
+		return appendText(key, string(v)), nil
+	case bool:
+		return strconv.AppendBool(key, v), nil
+	case int64:
+		return append(strconv.AppendInt(append(key, 'i'), v, 10), ';'), nil
+	case float64:
+		return append(strconv.AppendFloat(append(key, 'd'), v, 'g', -1, 64), ';'), nil
 	case []any:
 		key = append(key, '[')
 		for i := 0; i < len(v) && err == nil; i++ {
@@ -47,11 +53,13 @@ func AppendKey(key []byte, frozen any) ([]byte, error) {
 		}
 		return append(key, ']'), err
 	case map[string]any:
-		entries := make([]any, 0, 2*len(v))
-		for _, name := range slices.Sorted(maps.Keys(v)) {
-			entries = append(entries, name, v[name])
+		names := slices.AppendSeq(make([]string, 0, len(v)), maps.Keys(v))
+		slices.Sort(names)
+		key = append(key, '{')
+		for i := 0; i < len(names) && err == nil; i++ {
+			key, err = AppendKey(appendText(key, names[i]), v[names[i]])
 		}
-		return AppendKey(append(key, 'm'), entries)
+		return append(key, '}'), err
 	case *types.Optional:
 		if !v.HasValue() {
 			return append(key, '!'), nil
@@ -73,4 +81,8 @@ func AppendKey(key []byte, frozen any) ([]byte, error) {
 		}
 	}
 	return nil, fmt.Errorf("%s is not data", typeOf(frozen))
+}
+
+func appendText(key []byte, text string) []byte {
+	return append(append(strconv.AppendInt(key, int64(len(text)), 10), ':'), text...)
 }

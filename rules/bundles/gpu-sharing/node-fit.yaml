@@ -22,13 +22,20 @@ let:
   ownPin: ${pinnedTo(self)}
 
 memos:
+  takenBy(space, name):
+    $given: {pod: "${clusterPods.get(space, name)}"}
+    requests: ${podResources(pod).requests}
+    ports: ${hostPortsOf(pod)}
+
   # What the pods of a node take, but for the one with a UID.
   takenOn(name, except):
     $let:
-      pods: ${podsFor(name).filter(p, p.metadata.uid != except)}
-    pods: ${pods.size()}
-    requests: ${podResources(pods).requests}
-    ports: ${pods.map(p, hostPortsOf(p)).flatten()}
+      each: ${podsFor(name).filter(p, p.metadata.uid != except).map(p, takenBy(p.metadata.namespace, p.metadata.name)).unwrapOpt()}
+    pods: ${each.size()}
+    requests:
+      $for: {resource: "${each.map(taken, taken.requests.keys()).flatten().distinct()}"}
+      ${resource}: ${sumQuantities(each.map(taken, taken.requests[?resource]))}
+    ports: ${each.map(taken, taken.ports).flatten()}
 
 defs:
   tolerates(toleration, taint): >-

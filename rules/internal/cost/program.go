@@ -133,6 +133,14 @@ func meterLiteral(n interpreter.InterpretableConstructor) node {
 	return &literal{node: n, cost: celfuncs.MapCost(len(parts) / 2)}
 }
 
+// Unmetered returns a list or a map of a metered program as CEL has planned it.
+func Unmetered(n node) node {
+	if l, isLiteral := n.(*literal); isLiteral {
+		return l.node
+	}
+	return n
+}
+
 func (l *literal) Eval(vars interpreter.Activation) ref.Val { return l.Exec(interpreter.AsFrame(vars)) }
 
 func (l *literal) Exec(frame *interpreter.ExecutionFrame) ref.Val {

@@ -9,7 +9,6 @@ import (
 	"github.com/google/cel-go/common/decls"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/common/types/traits"
 
 	"github.com/operon-dev/operon/celfuncs"
 	"github.com/operon-dev/operon/rules/internal/cost"
@@ -76,7 +75,7 @@ var standard = sync.OnceValues(func() (*Environment, error) {
 	options := []cel.EnvOption{
 		celfuncs.Library(),
 		cel.ParserExpressionSizeLimit(maxExpression),
-		cel.Function(callFunction, cel.Overload(callFunction, []*cel.Type{cel.DynType, cel.DynType}, cel.DynType, cel.BinaryBinding(call))),
+		cel.Function(callFunction, cel.Overload(callFunction, []*cel.Type{cel.DynType, cel.DynType}, cel.DynType)),
 		cel.Function(cost.RoundFunction, cel.Overload(cost.RoundFunction, []*cel.Type{t}, t)),
 		cel.Function("fail", cel.Overload("fail", []*cel.Type{cel.StringType}, cel.DynType, cel.UnaryBinding(fail))),
 	}
@@ -98,7 +97,6 @@ func environmentOf(env *cel.Env) (*Environment, error) {
 	if err != nil {
 		return nil, err
 	}
-	delete(functions, callFunction) // a def pays for itself as it goes
 	isGlobal := map[string]bool{}
 	for name, f := range env.Functions() {
 		for _, overload := range f.OverloadDecls() {
@@ -133,27 +131,6 @@ func sourceMethod(method string, arities []int) cel.EnvOption {
 			})))
 	}
 	return cel.Function(method, overloads...)
-}
-
-// closure is a def or a host function, with the frame that declares it.
-type closure struct {
-	types.Null // makes it a CEL value, which only callFunction receives
-	binding    *Binding
-	frame      *Frame
-}
-
-func call(function, arguments ref.Val) ref.Val {
-	c := function.(*closure)
-	list := arguments.(traits.Lister)
-	args := make([]ref.Val, c.binding.arity)
-	for i := range args {
-		args[i] = list.Get(types.Int(i))
-	}
-	result, err := c.frame.call(c.binding, args)
-	if err != nil {
-		return types.WrapErr(err)
-	}
-	return toCEL(result)
 }
 
 func toCEL(v any) ref.Val {

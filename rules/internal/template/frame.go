@@ -26,7 +26,7 @@ type Frame struct {
 	run    *run
 	parent *Frame
 	scope  *Scope
-	slots  []any // nil until worked out; an error is remembered like a value
+	slots  []any // nil until worked out; an error is remembered like a value. Those of lets are added when one is read
 	kept   int   // the bytes that the meter counts for the slots
 }
 
@@ -81,7 +81,7 @@ func (s *Scope) Enter(f *Frame) *Frame {
 	if around := f.of(s); around != nil {
 		return around
 	}
-	return &Frame{run: f.run, parent: s.parent.Enter(f), scope: s, slots: make([]any, len(s.order))}
+	return &Frame{run: f.run, parent: s.parent.Enter(f), scope: s, slots: make([]any, s.locals)}
 }
 
 // leave ends the frames that were entered to get from outer to f, so that their lets no longer count as memory.
@@ -140,6 +140,9 @@ func (f *Frame) valueOf(b *Binding) (any, error) {
 }
 
 func (f *Frame) slot(b *Binding) (any, error) {
+	if b.slot >= len(f.slots) {
+		f.slots = append(f.slots, make([]any, f.scope.slots-len(f.slots))...)
+	}
 	switch known := f.slots[b.slot].(type) {
 	case nil:
 	case error:
@@ -196,9 +199,6 @@ func (s *Scope) constantFrame() *Frame {
 	}
 	if s.constants == nil {
 		s.constants = &Frame{run: s.c.trial, parent: s.parent.constantFrame(), scope: s}
-	}
-	for f := s.constants; f != nil; f = f.parent {
-		f.slots = append(f.slots, make([]any, len(f.scope.order)-len(f.slots))...)
 	}
 	return s.constants
 }

@@ -76,7 +76,7 @@ func (f *Frame) callMemo(b *Binding, args []ref.Val) (any, error) {
 // freezeArguments leaves in args only what the key that it returns tells apart.
 func (f *Frame) freezeArguments(b *Binding, args []ref.Val) (string, error) {
 	defer f.run.meter.Trim(f.run.meter.Mark(), 0)
-	var key []byte
+	key := make([]byte, 0, 128)
 	for i := range args {
 		var err error
 		if args[i], err = celfuncs.Frozen(args[i], f.run.meter); err == nil {

@@ -80,7 +80,7 @@ func (x *Environment) compile(text string, hidden []string) *program {
 	for _, reference := range checked.NativeRep().ReferenceMap() {
 		reference.OverloadIDs = nil
 	}
-	run, err := env.Program(checked, cel.EvalOptions(cel.OptOptimize), x.functions.Metered(r.rounds))
+	run, err := env.Program(checked, cel.EvalOptions(cel.OptOptimize), x.functions.Metered(r.rounds), cel.CustomDecoratorV2(planDefCalls))
 	if err != nil {
 		p.problems = append(p.problems, problem{message: err.Error()})
 	}

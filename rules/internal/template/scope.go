@@ -55,12 +55,14 @@ type Binding struct {
 // Scope is a set of names, inside those of its parent. Variables and
 // functions do not hide one another.
 type Scope struct {
-	c         *Compiler
-	parent    *Scope
-	names     map[key]*Binding
-	order     []*Binding
-	constants *Frame
-	imports   map[string][]string // the names that each import lists, by folderOf its files
+	c      *Compiler
+	parent *Scope
+	names  map[key]*Binding
+	order  []*Binding
+	// slots counts its lets and locals. A frame starts with only the first few, up to the last local.
+	slots, locals int
+	constants     *Frame
+	imports       map[string][]string // the names that each import lists, by folderOf its files
 }
 
 // key finds a Binding in its Scope.
@@ -239,7 +241,13 @@ func (s *Scope) declare(b *Binding) {
 
 func (s *Scope) add(b *Binding) {
 	b.scope = s
-	b.slot = len(s.order)
+	if b.Role == Let || b.Role == Local {
+		b.slot = s.slots
+		s.slots++
+	}
+	if b.Role == Local {
+		s.locals = s.slots
+	}
 	s.names[b.key()] = b
 	s.order = append(s.order, b)
 }
