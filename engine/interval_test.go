@@ -10,6 +10,7 @@ func TestMinIntervalGathersChangesButFollowsAnEditAtOnce(t *testing.T) {
 minInterval: 5s
 status: {count: "${configMaps.list('default').size()}"}`)
 	f.put("App/a", "{}")
+	f.advance(time.Minute)
 	f.put("ConfigMap/x", "{}")
 	f.advance(4 * time.Second)
 	f.put("ConfigMap/y", "{}")

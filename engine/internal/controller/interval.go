@@ -7,18 +7,25 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
-// interval is the time after a pass in which a rule with minInterval lets changes gather.
+// interval is the time before a pass in which a rule with minInterval lets changes gather.
 type interval struct {
+	// ends is zero until the first change after the last pass.
 	ends   time.Time
 	bundle *rules.Bundle
-	// self is the parent as the pass left it.
+	// self is the parent as that pass left it.
 	self *object.Object
 }
 
 // isInInterval reports whether the object's pass has to wait. A new wish of its owner, or a new revision, does not.
 func (v *visit) isInInterval(self *object.Object) bool {
 	i := v.state.interval
-	if i == nil || !v.now.Before(i.ends) || i.bundle != v.rule.Revision.Bundle || !object.SameWish(i.self, self) {
+	if i == nil || i.bundle != v.rule.Revision.Bundle || !object.SameWish(i.self, self) {
+		return false
+	}
+	if i.ends.IsZero() {
+		i.ends = v.now.Add(v.rule.Spec.MinInterval)
+	}
+	if !v.now.Before(i.ends) {
 		return false
 	}
 	v.skipped = true
@@ -26,9 +33,10 @@ func (v *visit) isInInterval(self *object.Object) bool {
 	return true
 }
 
-func (v *visit) beginInterval(self *object.Object) {
+// prepareInterval notes that a pass is over.
+func (v *visit) prepareInterval(self *object.Object) {
 	v.state.interval = nil
-	if length := v.rule.Spec.MinInterval; length > 0 && (self == nil || !self.Deleting()) {
-		v.state.interval = &interval{ends: v.now.Add(length), bundle: v.rule.Revision.Bundle, self: self}
+	if v.rule.Spec.MinInterval > 0 && (self == nil || !self.Deleting()) {
+		v.state.interval = &interval{bundle: v.rule.Revision.Bundle, self: self}
 	}
 }

@@ -166,7 +166,7 @@ func (v *visit) converge() (keep bool) {
 		v.wakeAt = earliest(v.wakeAt, v.now.Add(every))
 	}
 	v.brake(in, report, seen)
-	v.beginInterval(report.Self)
+	v.prepareInterval(report.Self)
 	return true
 }
 

@@ -208,9 +208,9 @@ func (c *Cache) passOn(old *object.Object, e Event) {
 	defer c.mu.Unlock()
 	c.forgetCaughtUp()
 	if old != nil {
-		c.wakeReadersOf(old)
+		c.wakeReadersOf(old, everyone)
 	}
-	c.wakeReadersOf(e.Object)
+	c.wakeReadersOf(e.Object, everyone)
 	for h := range c.handlers {
 		(*h)(e)
 	}
@@ -225,23 +225,32 @@ func (c *Cache) passOver(o *object.Object) {
 	c.handled.Store(max(c.handled.Load(), o.Version))
 }
 
-// wakeReadersOf wakes those whose reads would find an object. The caller holds c.mu.
-func (c *Cache) wakeReadersOf(o *object.Object) {
-	for name := range c.readers {
+// audience picks the readers to wake.
+type audience func(*Reader) bool
+
+func everyone(*Reader) bool       { return true }
+func eagerReaders(r *Reader) bool { return r.eager }
+
+// wakeReadersOf wakes those of an audience whose reads would find an object. The caller holds c.mu.
+func (c *Cache) wakeReadersOf(o *object.Object, whom audience) {
+	for name, byValue := range c.readers {
 		index, ok := c.indexes[name]
 		if !ok {
 			continue
 		}
 		for _, value := range index.Values(o) {
-			c.wake(name, value, o)
+			for s, selector := range byValue[value].all {
+				if whom(s.reader) && (selector == nil || selector.Matches(object.LabelsOf(o.Object))) {
+					s.reader.wake()
+				}
+			}
 		}
 	}
 }
 
-func (c *Cache) wake(index, value string, changed *object.Object) {
-	for s, selector := range c.readers[index][value].all {
-		if selector == nil || selector.Matches(object.LabelsOf(changed.Object)) {
-			s.reader.wake()
-		}
+// wakeWaiters wakes those who wait for news of the cache itself. The caller holds c.mu.
+func (c *Cache) wakeWaiters() {
+	for s := range c.readers[progress][""].all {
+		s.reader.wake()
 	}
 }

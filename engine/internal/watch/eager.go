@@ -21,16 +21,7 @@ func (r *Reader) subscribeEagerly(c *Cache, found []*object.Object) {
 
 // wakeEagerReadersOf wakes the eager readers that have found an object, or would now. The caller holds c.mu.
 func (c *Cache) wakeEagerReadersOf(o *object.Object) {
-	if !c.readEagerly {
-		return
-	}
-	for name, index := range c.indexes {
-		for _, value := range index.Values(o) {
-			for s, selector := range c.readers[name][value].all {
-				if s.reader.eager && (selector == nil || selector.Matches(object.LabelsOf(o.Object))) {
-					s.reader.wake()
-				}
-			}
-		}
+	if c.readEagerly {
+		c.wakeReadersOf(o, eagerReaders)
 	}
 }

@@ -83,7 +83,7 @@ func (c *Cache) recovered() {
 	if c.failure == nil {
 		return
 	}
-	c.wake(progress, "", nil)
+	c.wakeWaiters()
 	c.failure = nil
 	c.log.Info("watching again")
 }
@@ -111,7 +111,7 @@ func (c *Cache) awaitSync(ctx context.Context, synced <-chan struct{}, patience 
 
 // decideLocked ends the wait for the cache to fill, and wakes those who wait for news of it.
 func (c *Cache) decideLocked() {
-	c.wake(progress, "", nil)
+	c.wakeWaiters()
 	if !c.Decided() {
 		close(c.decided)
 	}

@@ -95,16 +95,16 @@ func (c *Cache) dropOverlay(covered overlay) {
 		if c.overlay.written[key] == w {
 			delete(c.overlay.written, key)
 		}
-		c.wakeReadersOf(w.reply)
+		c.wakeReadersOf(w.reply, everyone)
 		if uncovered := c.stored(key); uncovered != nil {
-			c.wakeReadersOf(uncovered)
+			c.wakeReadersOf(uncovered, everyone)
 		}
 	}
 	for key, d := range covered.dying {
 		if c.overlay.dying[key] == d {
 			delete(c.overlay.dying, key)
 		}
-		c.wakeReadersOf(d.of)
+		c.wakeReadersOf(d.of, everyone)
 	}
 }
 

@@ -4,7 +4,7 @@ description: Shows what is free on a GPU, and which workloads are on it.
 when: ${params.standalone}
 watch: {apiVersion: tensor-fusion.ai/v1, kind: GPU}
 # A burst of pods is packed onto one GPU after another.
-minInterval: 2s
+minInterval: 1s
 
 let:
   holders: ${holdersOf(self.metadata.name)}

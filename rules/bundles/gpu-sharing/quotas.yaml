@@ -60,7 +60,7 @@ name: quota
 description: Sums up what the holders of a namespace use.
 when: ${params.standalone}
 watch: {apiVersion: tensor-fusion.ai/v1, kind: GPUResourceQuota}
-minInterval: 2s
+minInterval: 1s
 
 let:
   used: ${usedIn(self.metadata.namespace, '')}

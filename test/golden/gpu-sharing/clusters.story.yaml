@@ -15,8 +15,9 @@ stories:
       - advance: 2s
         expect: {GPUPool/general: {status: {phase: Updating, totalNodes: 1, notReadyNodes: 1, componentStatus: {}}}}
       - apply: discovered.yaml
+      - advance: 1s
       - patch: {Pod/tensor-fusion-sys/hypervisor-gpu-1: {status: {phase: Running, conditions: [{type: Ready, status: "True"}]}}}
-      - advance: 2s
+      - advance: 4s
         expect:
           GPUPool/general:
             status: {phase: Running, readyNodes: 1, totalGPUs: 2, totalVRAM: 32Gi, availableVRAM: 32Gi, virtualTFlops: "360", runningAppsCnt: 0}

@@ -179,7 +179,7 @@ anyOf:
         defs: *defs
       kind: {enum: [Rule]}
       every: {description: A duration between passes.}
-      minInterval: {description: The least time between two passes for an object that has not been edited.}
+      minInterval: {description: How long changes gather before a pass for an object that has not been edited.}
       steps: {type: array, description: "What to do, from top to bottom.", items: {$ref: "#/definitions/step"}}
       finalize: {type: array, description: What to do while the object is being deleted., items: {$ref: "#/definitions/step"}}
       finalizer: {description: The name of the rule's finalizer.}
