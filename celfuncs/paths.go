@@ -32,16 +32,18 @@ func pathFunctions() []cel.EnvOption {
 	}
 }
 
-// At is at() for an unstructured value and a dotted path. It gives nil where that gives none.
-func At(v any, dotted string) any {
-	return path{keys: strings.SplitN(dotted, ".", maxDepth+1), dotted: true}.find(v)
-}
+// At returns at() with a dotted path, for unstructured values. It gives nil where that gives none.
+func At(dotted string) func(v any) any { return dottedPath(dotted).find }
 
 // A path leads into a value. If it was written as dotted text, its dots may
 // also belong to a key, as those of a label do.
 type path struct {
-	keys   []string
-	dotted bool
+	keys []string
+	text string // of the keys, if they were written so
+}
+
+func dottedPath(text string) path {
+	return path{keys: strings.SplitN(text, ".", maxDepth+1), text: text}
 }
 
 func (p path) String() string { return strings.Join(p.keys, ".") }
@@ -50,7 +52,7 @@ func parsePath(v any) (path, error) {
 	var p path
 	switch spelt := view(v).(type) {
 	case string:
-		p = path{keys: strings.SplitN(spelt, ".", maxDepth+1), dotted: true}
+		p = dottedPath(spelt)
 	case []any:
 		for _, key := range spelt {
 			switch key := view(key).(type) {
@@ -71,17 +73,27 @@ func parsePath(v any) (path, error) {
 	return p, nil
 }
 
+// after returns the path without its first n keys.
+func (p path) after(n int) path {
+	for _, key := range p.keys[:n] {
+		p.text = p.text[min(len(key)+1, len(p.text)):]
+	}
+	p.keys = p.keys[n:]
+	return p
+}
+
 // intoMap takes a step into m: to the longest key that the path starts with.
 func (p path) intoMap(m map[string]any) (key string, rest path, ok bool) {
-	n := 1
-	if p.dotted {
-		n = len(p.keys)
+	if p.text == "" {
+		_, ok = m[p.keys[0]]
+		return p.keys[0], p.after(1), ok
 	}
-	for ; n > 0; n-- {
-		key = strings.Join(p.keys[:n], ".")
+	key = p.text
+	for n := len(p.keys); n > 0; n-- {
 		if _, ok := m[key]; ok {
-			return key, path{p.keys[n:], p.dotted}, true
+			return key, p.after(n), true
 		}
+		key = key[:max(len(key)-len(p.keys[n-1])-1, 0)]
 	}
 	return "", path{}, false
 }
@@ -89,7 +101,7 @@ func (p path) intoMap(m map[string]any) (key string, rest path, ok bool) {
 // index reports whether the path starts with a position in a list.
 func (p path) index() (i int, rest path, ok bool) {
 	i, err := strconv.Atoi(p.keys[0])
-	return i, path{p.keys[1:], p.dotted}, err == nil
+	return i, p.after(1), err == nil
 }
 
 // find returns what is at the path, or nil. Through a list, it returns what

@@ -58,21 +58,15 @@ func (s *Simulation) Settle() error {
 // If only tasks that are kept in lockstep are left, it lets the next one start.
 func (s *Simulation) settled() (started uint64, settled bool, err error) {
 	busy, started := s.controller.Activity()
-	if busy {
+	if busy || !s.caughtUp() || s.lockstep.Step() {
 		return started, false, nil
 	}
 	if err := s.discover(); err != nil {
 		return started, false, err
 	}
-	if !s.caughtUp() {
-		return started, false, nil
-	}
 	// Only a task can cause an event, so if none ran while the caches were looked at, none will.
 	busy, since := s.controller.Activity()
-	if busy || since != started {
-		return started, false, nil
-	}
-	return started, !s.lockstep.Step(), nil
+	return started, !busy && since == started && !s.lockstep.Step(), nil
 }
 
 func (s *Simulation) discover() error {

@@ -6,17 +6,21 @@ import (
 	"runtime/metrics"
 )
 
-// Most of the heap is caches that last, and Go's default would double them. Half as much again is
-// enough for a large heap, but would have a small one collected after every few passes.
+// Most of the heap is caches that last, and Go's default would double them. Half as much again is enough, with two exceptions.
+// A small heap would be collected after every few passes. A large one outgrows the processor's caches, so each byte takes longer to mark.
 const (
-	leastGCPercent = 50
-	leastHeapGoal  = 30 << 20
+	leastGCPercent, defaultGCPercent = 50, 100
+	leastHeapGoal                    = 30 << 20
+	// largeHeap is the size from which Go's default holds.
+	largeHeap = 128 << 20
 )
 
 // gcPercent returns the GOGC for a live heap, and for stacks and globals, of that many bytes.
 func gcPercent(live, roots int64) int {
 	live = max(live, 4<<20) // the runtime counts a smaller heap as this
-	return int(max(leastGCPercent, 100*(leastHeapGoal-live)/(live+roots)))
+	ifSmall := 100 * (leastHeapGoal - live) / (live + roots)
+	ifLarge := defaultGCPercent * min(live, largeHeap) / largeHeap
+	return int(max(leastGCPercent, ifSmall, ifLarge))
 }
 
 // paceCollector sets GOGC now, and again after each collection.

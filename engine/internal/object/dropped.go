@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"k8s.io/apimachinery/pkg/util/json"
 )
 
 // DroppedBy reports whether the manager holds a field or an item that a value no longer has.
@@ -30,8 +28,8 @@ func (f Fields) DroppedBy(value any) bool {
 
 // isItem reports whether a list's item is the one that a key of fieldsV1 stands for.
 func isItem(name string, item any) bool {
-	var identity any
-	if len(name) < 2 || json.Unmarshal([]byte(name[2:]), &identity) != nil {
+	identity, ok := identityIn(name)
+	if !ok {
 		return false
 	}
 	if keys, isKeyed := identity.(map[string]any); isKeyed {

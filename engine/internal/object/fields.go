@@ -117,13 +117,19 @@ func (w *walk) value(f Fields, sent, live any) {
 	}
 }
 
+// identityIn reads the KEYS of k:KEYS, or the VALUE of v:VALUE.
+func identityIn(name string) (identity any, ok bool) {
+	ok = len(name) >= 2 && json.Unmarshal([]byte(name[2:]), &identity) == nil
+	return identity, ok
+}
+
 // item checks an item of a keyed list or of a set, and reports whether the manager holds one with its keys.
 func (w *walk) item(f Fields, item any, live []any) (held bool) {
 	var best []Loss
 	before := len(w.losses)
 	for name := range f {
-		var identity any
-		if len(name) < 2 || json.Unmarshal([]byte(name[2:]), &identity) != nil {
+		identity, ok := identityIn(name)
+		if !ok {
 			continue
 		}
 		keys, keyed := identity.(map[string]any)

@@ -75,17 +75,20 @@ func Controlled(uid string) Query { return Query{Index: byController, Value: uid
 // Where asks for the objects that have a text among their FieldTexts.
 func Where(path, separator, text string) Query {
 	name := "field " + strconv.Quote(separator) + path
-	return Query{Index: Index{name, func(o *object.Object) []string { return FieldTexts(o.Object, path, separator) }}, Value: text}
+	return Query{Index: Index{name, FieldTexts(path, separator)}, Value: text}
 }
 
-// FieldTexts returns what is at a dotted path as text: each item of a list, and each part
-// between separators, if there is one. A field that has none has the empty text.
-func FieldTexts(data map[string]any, path, separator string) []string {
-	texts := appendTexts(nil, celfuncs.At(data, path), separator)
-	if len(texts) == 0 {
-		return []string{""}
+// FieldTexts returns a function that gives what is at a dotted path as text: each item of a list, and
+// each part between separators, if there is one. A field that has none has the empty text.
+func FieldTexts(path, separator string) func(*object.Object) []string {
+	at := celfuncs.At(path)
+	return func(o *object.Object) []string {
+		texts := appendTexts(nil, at(o.Object), separator)
+		if len(texts) == 0 {
+			return []string{""}
+		}
+		return texts
 	}
-	return texts
 }
 
 func appendTexts(texts []string, value any, separator string) []string {

@@ -40,7 +40,7 @@ func (r *Reads) live(key watch.Key, l plan.Lookup) (found []*object.Object, err 
 	wanted := func(o *object.Object) bool {
 		return (l.Namespace == "" || o.GetNamespace() == l.Namespace) &&
 			(l.Name == "" || o.GetName() == l.Name) &&
-			(l.Field == "" || slices.Contains(watch.FieldTexts(o.Object, l.Field, l.Separator), l.Value)) &&
+			(l.Field == "" || slices.Contains(watch.FieldTexts(l.Field, l.Separator)(o), l.Value)) &&
 			selector.Matches(object.LabelsOf(o.Object))
 	}
 	if r.Serial.covers(key, l) {
