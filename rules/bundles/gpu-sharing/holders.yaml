@@ -1,7 +1,7 @@
 kind: Library
 description: Which workers hold which GPUs. Only pods decide what is free; no status does.
 public: [gpuGate, allocatedAtKey, gatesOf, finished, gpuIdsOf, isHolder, holdersIn, holdersOf, ownHold, amountOf, countOf,
-  requested, pinnedTo, podsFor]
+  requested, pinnedTo]
 
 sources:
   clusterPods: {apiVersion: v1, kind: Pod, when: "${params.standalone}"}
@@ -11,7 +11,6 @@ let:
   allocatedAtKey: operon.dev/allocated-at
   # The UID to leave out of sums: that of self, a worker that waits, if it names GPUs all the same.
   ownHold: "${isHolder(self) ? self.metadata.uid : ''}"
-  pinPath: spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.matchFields.values
 
 defs:
   gatesOf(pod): ${pod.spec.?schedulingGates.orValue([]).map(gate, gate.name)}
@@ -34,10 +33,6 @@ defs:
     $do: "${isInt(text) ? math.greatest(int(text), 1) : 1}"
   requested(holders, resource): ${sumQuantities(holders.map(p, amountOf(p, resource + '-request')))}
 
-  # The unfinished pods that are bound or pinned to a node.
-  podsFor(name): >-
-    ${(clusterPods.where(pinPath, name).filter(p, empty(p.spec.?nodeName) && pinnedTo(p) == name) + clusterPods.where('spec.nodeName', name))
-      .filter(p, !finished(p)).distinctBy(p, p.metadata.uid)}
   # The node that a pod's affinity names, as the allocator and the DaemonSet controller write it, or ''.
   pinnedTo(pod): >-
     ${pod.spec.?affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[?0].matchFields.orValue([])

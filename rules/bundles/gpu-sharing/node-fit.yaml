@@ -20,17 +20,23 @@ let:
   ownRequests: ${podResources(self).requests}
   ownPorts: ${hostPortsOf(self)}
   ownPin: ${pinnedTo(self)}
+  pinPath: spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.matchFields.values
 
 memos:
+  # What an unfinished pod takes of the node that it is bound or pinned to.
   takenBy(space, name):
     $given: {pod: "${clusterPods.get(space, name)}"}
+    $if: ${!finished(pod)}
+    uid: ${pod.metadata.uid}
+    node: ${nonEmpty(pod.spec.?nodeName).orValue(pinnedTo(pod))}
     requests: ${podResources(pod).requests}
     ports: ${hostPortsOf(pod)}
 
   # What the pods of a node take, but for the one with a UID.
   takenOn(name, except):
     $let:
-      each: ${podsFor(name).filter(p, p.metadata.uid != except).map(p, takenBy(p.metadata.namespace, p.metadata.name)).unwrapOpt()}
+      pods: ${(clusterPods.where(pinPath, name) + clusterPods.where('spec.nodeName', name)).distinctBy(p, p.metadata.uid)}
+      each: ${pods.map(p, takenBy(p.metadata.namespace, p.metadata.name)).unwrapOpt().filter(taken, taken.node == name && taken.uid != except)}
     pods: ${each.size()}
     requests:
       $for: {resource: "${each.map(taken, taken.requests.keys()).flatten().distinct()}"}

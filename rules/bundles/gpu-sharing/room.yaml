@@ -28,10 +28,10 @@ memos:
       rated: "${gpus.list({'tensor-fusion.ai/managed-by': name}).map(g, rateGpu(g.metadata.name, except))}"
       offered: ${rated.filter(g, g.offered)}
     gpus: ${offered.map(g, g.offer)}
-    pools: ${offered.map(g, g.offer.pool).distinct()}
     workers: ${rated.map(g, g.holders).flatten().distinctBy(uid, uid).size()}
     summary:
       name: ${name}
+      pools: ${offered.map(g, g.offer.pool).distinct()}
       # Rounded, so that the order in which equal loads were added up breaks no tie.
       load: ${math.round(1000.0 * ([0.0] + rated.map(g, double(g.offer.load))).sum() / double(math.greatest(rated.size(), 1)))}
       mostTflops: ${offered.map(g, g.offer.tflops).sortBy(amount, amount).last()}
@@ -40,8 +40,7 @@ memos:
   # Nodes are ranked in 16 groups, so that a change of one leaves the order of the other 15 as it is. A group is its names, joined by commas.
   nodeGroups(): ${nodes.list().map(n, n.metadata.name).groupBy(name, fnv32a(name).substring(7)).values().map(names, names.join(','))}
   ranked(group, pool, spreads, except): >-
-    ${group.split(',').map(name, roomOn(name, except)).filter(room, pool in room.pools).map(room, room.summary)
-      .sortBy(n, spreads ? n.load : -n.load)}
+    ${group.split(',').map(name, roomOn(name, except).summary).filter(n, pool in n.pools).sortBy(n, spreads ? n.load : -n.load)}
 
   # The first node of a group that has the GPUs, whatever else the pod needs.
   leaderOf(group, ask):
