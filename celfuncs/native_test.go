@@ -3,6 +3,8 @@ package celfuncs
 import (
 	"errors"
 	"math"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +42,60 @@ func TestNativeSharesNothingWithItsInput(t *testing.T) {
 	entry(got, "a").([]any)[0].(map[string]any)["b"] = "changed"
 	if diff := cmp.Diff(mustYAML(t, text), x); diff != "" {
 		t.Errorf("the input changed:\n%s", diff)
+	}
+}
+
+type tally struct{ Cost }
+
+func (t *tally) Spend(c Cost) error {
+	t.Cost = t.Plus(c)
+	return nil
+}
+
+// mixedTree returns the same tree of Go and CEL values for the same dice.
+func mixedTree(dice *rand.Rand, depth int) any {
+	var v any
+	switch kind := dice.IntN(6); {
+	case depth == 0 || kind == 0:
+		v = []any{"text", int64(1), nil, true, types.OptionalNone}[dice.IntN(5)]
+	case kind < 3:
+		list := []any{}
+		for range dice.IntN(4) {
+			list = append(list, mixedTree(dice, depth-1))
+		}
+		v = list
+	default:
+		m := map[string]any{}
+		for i := range dice.IntN(4) {
+			m[strconv.Itoa(i)] = mixedTree(dice, depth-1)
+		}
+		v = m
+	}
+	switch dice.IntN(12) {
+	case 0:
+		return toVal(v)
+	case 1:
+		return types.OptionalOf(toVal(v))
+	}
+	return v
+}
+
+func TestSharedNativeGivesAndCostsWhatACopyDoesAndChangesNothing(t *testing.T) {
+	for seed := range uint64(500) {
+		tree := func() any { return []any{mixedTree(rand.New(rand.NewPCG(seed, 0)), 4)} }
+		var copying, sharing tally
+		want, wantErr := MeteredNative(tree(), &copying)
+		input := tree()
+		got, gotErr := SharedNative(input, &sharing)
+		if err := errors.Join(wantErr, gotErr); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, got); diff != "" || copying != sharing {
+			t.Fatalf("seed %d costs %v, want %v, and gives (-want +got):\n%s", seed, sharing, copying, diff)
+		}
+		if after, before := Measure(input, maxBytes), Measure(tree(), maxBytes); after != before {
+			t.Fatalf("seed %d: the input measures %v, and did %v", seed, after, before)
+		}
 	}
 }
 

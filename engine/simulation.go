@@ -3,25 +3,16 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"go.uber.org/zap"
-	"k8s.io/client-go/rest"
-	"k8s.io/utils/clock"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/controller"
 	"github.com/operon-dev/operon/engine/internal/director"
-	"github.com/operon-dev/operon/engine/internal/fetch"
-	"github.com/operon-dev/operon/engine/internal/gate"
-	"github.com/operon-dev/operon/engine/internal/object"
-	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/plan"
 	"github.com/operon-dev/operon/engine/internal/queue"
 	"github.com/operon-dev/operon/engine/internal/watch"
@@ -160,132 +151,6 @@ func (s *Simulation) assign(old, bundles []*rules.Bundle) {
 	}
 }
 
-func (s *Simulation) engineOptions() Options {
-	return Options{Namespace: s.options.Namespace, Name: s.options.Name}.withDefaults()
-}
-
-func (s *Simulation) constants() rules.Options { return rules.Options{Namespace: s.options.Namespace} }
-
-func (s *Simulation) world(ctx context.Context) *world.World {
-	return &world.World{
-		Host: s.connect(s.host), Pool: watch.NewPool(ctx, s.options.Log, s.Now), Namespaces: s.options.WatchNamespaces,
-		Connect:      s.connectOther,
-		Random:       func() string { return object.Hash(s.random.Add(1)) },
-		Installation: s.engineOptions().installation(),
-	}
-}
-
-func (s *Simulation) outlet(w *world.World) *gate.Outlet {
-	return &gate.Outlet{
-		Writer: cluster.NewWriter(), Pool: w.Pool, Lease: func() bool { return true },
-		Fetch: s.fetch,
-	}
-}
-
-func (s *Simulation) start() error {
-	caches, stopCaches := context.WithCancel(context.Background())
-	w := s.world(caches)
-	config := s.controllerConfig(w)
-	config.First = !s.hasRun
-	s.hasRun = true
-	s.lockstep = new(queue.Lockstep)
-	if s.options.Workers == 0 {
-		config.Lockstep = s.lockstep
-	}
-	var d *director.Director
-	if s.options.Guarded {
-		config.FinalizerGrace = finalizerGrace
-		config.Changed = func(bundle string) { d.Changed(bundle) }
-	}
-	c := controller.New(config)
-	if s.options.Guarded {
-		d = director.New(director.Config{
-			Controller: c, World: w, Outlet: config.Outlet, Ledger: config.Ledger, Store: s.engineOptions().store(config.Ledger.Client),
-			Clock: s.clock(), Log: s.options.Log, Constants: s.constants(), Deadline: DefaultRolloutDeadline,
-		})
-	}
-	ctx, cancel := context.WithCancelCause(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { c.Run(ctx) })
-	s.controller = c
-	s.director = d
-	s.live = w
-	s.stop = func(cause error) {
-		cancel(cause)
-		running.Wait()
-		if d != nil {
-			d.Close()
-		}
-		stopCaches()
-		s.hooks.clear()
-		s.controller = nil
-		s.director = nil
-		s.live = nil
-		s.stop = nil
-	}
-	if err := s.discover(); err != nil || d == nil {
-		return err
-	}
-	d.Lead()
-	return d.Start(ctx)
-}
-
-func (s *Simulation) controllerConfig(w *world.World) controller.Config {
-	outlet := s.outlet(w)
-	config := controller.Config{
-		World: w, Outlet: outlet, Ledger: s.engineOptions().ledger(outlet.Writer.Client(w.Host)), Periods: s.periods.of, Hooks: &s.hooks,
-		Clock: s.clock(), Log: s.options.Log, Metrics: controller.NewMetrics(nil), Workers: max(s.options.Workers, 1),
-	}
-	if s.options.Observe != nil {
-		var one sync.Mutex
-		config.Observe = func(r *pass.Report) {
-			one.Lock()
-			defer one.Unlock()
-			s.options.Observe(reportOf(r))
-		}
-	}
-	if !s.options.Deliver {
-		config.Divert = func(bundle, sink string, record map[string]any) bool {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.records = append(s.records, Record{bundle, sink, record})
-			return true
-		}
-	}
-	return config
-}
-
-func (s *Simulation) connectOther(config *rest.Config) (*cluster.Cluster, error) {
-	if s.options.original != nil {
-		return nil, notTried("other clusters are not contacted")
-	}
-	return s.connect(s.Cluster(config.Host)), nil
-}
-
-// HTTPStatus is the error with which a reply stands for an answer that is not 2xx.
-func HTTPStatus(code int, body string) error { return fetch.StatusError{Code: code, Body: body} }
-
-// fetch asks Get for a URL, behind its method unless that is GET.
-func (s *Simulation) fetch(ctx context.Context, r fetch.Request) ([]byte, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if err := fetch.Check(r); err != nil {
-		return nil, err
-	}
-	if r.Method == http.MethodGet {
-		return s.get(r.URL)
-	}
-	return s.get(r.Method + " " + r.URL)
-}
-
-func (s *Simulation) get(path string) ([]byte, error) {
-	if s.options.Get == nil {
-		return nil, errors.New("calls are not made in a simulation")
-	}
-	return s.options.Get(path)
-}
-
 // Stop stops operon cleanly. The clusters stay, and admit everything.
 func (s *Simulation) Stop() {
 	if s.stop != nil {
@@ -301,40 +166,6 @@ func (s *Simulation) Restart() error {
 
 // Close ends the simulation.
 func (s *Simulation) Close() { s.Stop() }
-
-func (s *Simulation) clock() clock.WithDelayedExecution { return s.host.sim.Clock() }
-
-// Now returns the simulated time.
-func (s *Simulation) Now() time.Time { return s.clock().Now() }
-
-// SetTime sets the clocks, and does not settle.
-func (s *Simulation) SetTime(t time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, c := range s.clusters {
-		c.sim.Clock().SetTime(t)
-	}
-}
-
-// Advance moves the clock, and settles at each timer on the way.
-func (s *Simulation) Advance(d time.Duration) error {
-	end := s.Now().Add(d)
-	for {
-		if err := s.Settle(); err != nil {
-			return err
-		}
-		if !s.Now().Before(end) {
-			return nil
-		}
-		next := end
-		if s.controller != nil {
-			if timer := s.controller.NextTimer(); !timer.IsZero() && timer.Before(end) {
-				next = timer
-			}
-		}
-		s.SetTime(next)
-	}
-}
 
 // Records returns what has been exported since the last call.
 func (s *Simulation) Records() (records []Record) {

@@ -10,7 +10,7 @@ import (
 // A small heap would be collected after every few passes. A large one outgrows the processor's caches, so each byte takes longer to mark.
 const (
 	leastGCPercent, defaultGCPercent = 50, 100
-	leastHeapGoal                    = 30 << 20
+	leastHeapGoal                    = 26 << 20
 	// largeHeap is the size from which Go's default holds.
 	largeHeap = 128 << 20
 )

@@ -2,7 +2,6 @@ package admit
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -95,5 +94,5 @@ func (v *review) isListed(data map[string]any) bool {
 
 // objectOf leaves data as it is.
 func objectOf(data map[string]any) *object.Object {
-	return object.New(&unstructured.Unstructured{Object: with(data, maps.Clone(object.Map(data, "metadata")), "metadata")})
+	return object.New(&unstructured.Unstructured{Object: object.Detached(data)})
 }

@@ -42,8 +42,11 @@ type appliedFields struct {
 func New(u *unstructured.Unstructured) *Object {
 	o := &Object{Unstructured: *u, Version: VersionOf(u.Object)}
 	metadata := Map(u.Object, "metadata")
-	entries, _ := metadata["managedFields"].([]any)
-	delete(metadata, "managedFields")
+	managedFields, hasThem := metadata["managedFields"]
+	if hasThem { // metadata without them may be that of another Object
+		delete(metadata, "managedFields")
+	}
+	entries, _ := managedFields.([]any)
 
 	// The times are in RFC 3339 and UTC, so they compare as text.
 	created := Text(metadata, "creationTimestamp")

@@ -5,7 +5,7 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
-// Mutate returns the object after an admission's edits. It may share parts with the original.
+// Mutate returns the object after an admission's edits. It is only for reading.
 func (e *Evaluation) Mutate(a *rules.Admission) (map[string]any, error) {
 	return edit(e.frame, a.Mutate, e.self)
 }

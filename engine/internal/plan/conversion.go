@@ -6,7 +6,7 @@ import (
 	"github.com/operon-dev/operon/rules"
 )
 
-// Convert returns an object after the edits of one of a conversion's versions. It may share parts with the original.
+// Convert returns an object after the edits of one of a conversion's versions. It is only for reading.
 func Convert(bundle *rules.Bundle, c *rules.Conversion, edits *rules.Tree, self map[string]any) (map[string]any, error) {
 	// The loader has made sure that the edits read nothing of the world.
 	e := New(bundle, nil, &c.Subject, self)

@@ -124,7 +124,7 @@ func mapsIn(value any, t *rules.Tree) (found []map[string]any, err error) {
 	return found, err
 }
 
-// Patched returns an object after the edits of a patch step.
+// Patched returns an object after the edits of a patch step. It is only for reading.
 func (i Item) Patched(current map[string]any) (map[string]any, error) {
 	i.e.SetOptional("current", current)
 	return edit(i.frame, i.step.With, current)
