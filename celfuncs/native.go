@@ -245,7 +245,7 @@ func (c *copier) copyMap(m map[string]any, depth int) (out map[string]any, isSam
 	if err := cmp.Or(c.open(len(m), depth), c.pay(MapCost(len(m)))); err != nil {
 		return nil, false, err
 	}
-	if len(m) == 0 {
+	if m == nil {
 		return map[string]any{}, false, nil
 	}
 	out, isSame = m, c.shares

@@ -21,3 +21,13 @@ status: {count: "${configMaps.list('default').size()}"}`)
 	f.put("App/a", "{spec: {edited: true}}")
 	f.want("App/a", "status.count", "3")
 }
+
+func TestRuleWithMinIntervalThatDoesNotSettleIsNamed(t *testing.T) {
+	f := start(t, appRule+`
+minInterval: 2s
+status: {count: "${self.?status.count.orValue(0) + 1}"}`)
+	f.put("App/a", "{}")
+	if err := f.Advance(5 * time.Minute); err == nil || !containsAll(err.Error(), []string{"does not settle", "status.count"}) {
+		t.Errorf("Advance() = %v, want an error that names the field", err)
+	}
+}

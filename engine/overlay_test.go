@@ -41,6 +41,17 @@ with: {data: {trail: "${it.data.trail} kept"}}`),
 	f.want("ConfigMap/b", "data", `{trail: base kept zeta, dropped: x}`)
 }
 
+func TestMemoOfAnOverlayKeepsTheChildAsItWasRendered(t *testing.T) {
+	f := newFixture(t, engine.SimulationOptions{})
+	f.loadAll(compile(t, "test", oneChild+"\nevery: 1m"), compile(t, "acme", `memos: {metadataOf(o): "${o.metadata}"}`+anyOverlay+`owned
+target: {kind: ConfigMap}
+when: ${has(metadataOf(it).ownerReferences)}
+with: {data: {x: overlaid}}`))
+	f.put("App/a", `spec: {x: "1"}`)
+	f.advance(time.Minute)
+	f.want("ConfigMap/a", "data", `{x: "1"}`)
+}
+
 func TestOverlayFollowsTheSourcesAndTheWhenOfItsOwnBundle(t *testing.T) {
 	f := newFixture(t, engine.SimulationOptions{})
 	f.loadAll(compile(t, "test", oneChild), compile(t, "acme", "when: ${secrets.list().size() == 0}"+anyOverlay+`nodes

@@ -117,7 +117,7 @@ func (s *Simulation) Load(bundles ...*rules.Bundle) error {
 			return err
 		}
 	}
-	if err := s.discover(); err != nil {
+	if _, err := s.discover(); err != nil {
 		return err
 	}
 	if s.director != nil {

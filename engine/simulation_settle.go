@@ -58,23 +58,26 @@ func (s *Simulation) Settle() error {
 // If only tasks that are kept in lockstep are left, it lets the next one start.
 func (s *Simulation) settled() (started uint64, settled bool, err error) {
 	busy, started := s.controller.Activity()
-	if busy || !s.caughtUp() || s.lockstep.Step() {
+	if busy || !s.caughtUp() {
 		return started, false, nil
 	}
-	if err := s.discover(); err != nil {
+	if s.lockstep.Step() {
+		return started, false, nil
+	}
+	if changed, err := s.discover(); changed || err != nil {
 		return started, false, err
 	}
 	// Only a task can cause an event, so if none ran while the caches were looked at, none will.
 	busy, since := s.controller.Activity()
-	return started, !busy && since == started && !s.lockstep.Step(), nil
+	return started, !busy && since == started, nil
 }
 
-func (s *Simulation) discover() error {
-	changed, err := s.live.Host.Refresh(context.Background())
+func (s *Simulation) discover() (changed bool, err error) {
+	changed, err = s.live.Host.Refresh(context.Background())
 	if changed {
 		s.controller.Rediscovered()
 	}
-	return err
+	return changed, err
 }
 
 // caughtUp reports whether every cache has passed on every event that it has been sent.

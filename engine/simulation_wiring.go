@@ -81,7 +81,7 @@ func (s *Simulation) start() error {
 		s.live = nil
 		s.stop = nil
 	}
-	if err := s.discover(); err != nil || d == nil {
+	if _, err := s.discover(); err != nil || d == nil {
 		return err
 	}
 	d.Lead()

@@ -152,7 +152,7 @@ func (s *Subject) Enter(f *Frame) *Frame { return s.scope.Enter(f) }
 type Rule struct {
 	Subject
 	Every *Tree
-	// MinInterval is the least time between two passes for an object that has not been edited.
+	// MinInterval is how long changes gather before a pass for an object that has not been edited.
 	MinInterval time.Duration
 	Steps       []*Step
 	Finalize    []*Step

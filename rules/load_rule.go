@@ -75,7 +75,8 @@ func (l *loader) ruleBody(d section, r *Rule) {
 		d.forbid("needs a watch", "exclude", "status", "conditions", "finalizer", "adopt", "serial")
 	}
 	r.Every = d.duration("every", d.setting("every", d.tree("every")))
-	if text := d.text("minInterval"); text != "" {
+	if value := d.constant("minInterval"); value != nil {
+		text, _ := value.(string)
 		var err error
 		if r.MinInterval, err = time.ParseDuration(text); err != nil || r.MinInterval <= 0 {
 			d.errorf("minInterval", "minInterval must be a duration above 0, such as 2s")

@@ -151,8 +151,8 @@ func wantRefused(t *testing.T, what string, err error, message string) {
 	}
 }
 
+// It runs alone, since the leader must change within a webhook's timeout.
 func TestAdmissionWithTwoReplicas(t *testing.T) {
-	t.Parallel()
 	r := newAdmissionRig(t, guards)
 	replicas := []*operon.Instance{r.startPod(t), r.startPod(t)}
 

@@ -133,7 +133,7 @@ func (c *twoClusters) guardTrips(t *testing.T) {
 		}
 		return err
 	})
-	c.host.Quiet(t, "operon", time.Second)
+	c.host.Quiet(t, "operon", restTime)
 
 	since := time.Now()
 	c.applyChain(t, "later", "first")

@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -189,7 +190,7 @@ spec:
 }
 
 func (c *twoClusters) restartIsSilent(t *testing.T) {
-	c.host.Quiet(t, "operon", time.Second)
+	c.host.Quiet(t, "operon", restTime)
 	since := time.Now()
 	c.operon.Restart(t)
 	controlplane.Eventually(t, "a pass reaches the DPU cluster", func() error {
@@ -220,6 +221,12 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-
 subjects: [{kind: ServiceAccount, name: second-admin, namespace: default}]`)
 	second := c.dpu.ServiceAccount(t, "default", "second-admin")
 	c.useKubeconfigOf(t, second)
+	controlplane.Eventually(t, "operon reads with the new credentials", func() error {
+		if len(c.dpu.Requests(t, second.Name).Reads()) == 0 {
+			return errors.New("it has made no read")
+		}
+		return nil
+	})
 	c.setPullSecret(t, "mirror", "third-password")
 	c.awaitCopy(t, "mirror", "password", "third-password")
 	controlplane.Eventually(t, "the copy is written with the new credentials", func() error {

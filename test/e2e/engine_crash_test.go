@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/operon-dev/operon/test/internal/controlplane"
 )
@@ -56,7 +58,11 @@ func TestARolloutSurvivesKillsAndAnAPIServerRestart(t *testing.T) {
 		image := fmt.Sprint("app:", round)
 		r.Kill()
 		rollOut(image)
-		r.Restart(t)
+		r.Spawn(t)
+		begun := func(context.Context) (bool, error) { return running(image) > 0, nil }
+		if err := wait.PollUntilContextTimeout(t.Context(), 5*time.Millisecond, controlplane.Patience, true, begun); err != nil {
+			t.Fatalf("no app runs %s: %v", image, err)
+		}
 		time.Sleep(time.Duration(random.IntN(20)) * time.Millisecond)
 		r.Kill()
 		if running(image) < apps {

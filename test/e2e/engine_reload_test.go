@@ -65,6 +65,7 @@ func TestASwappedMountIsReloaded(t *testing.T) {
 	}
 	r.apply(webAppNamed("late", "nginx:1"))
 	r.await("v1 ConfigMap", "late", "data.GREETING", "hello!")
+	r.await("examples.operon.dev/v1 WebApp", "late", "status.url", ".svc:80")
 
 	t.Log("a comment causes no write")
 	loads := r.Metric(t, "operon_reloads_total", `result="success"`)

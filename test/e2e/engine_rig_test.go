@@ -30,6 +30,9 @@ type engineRig struct {
 // settleTime is how long a rig watches to see that something does not happen.
 const settleTime = 1500 * time.Millisecond
 
+// restTime is how long operon has to be silent to be at rest. It stores its counts of failing and waiting objects over a second late.
+const restTime = 3 * time.Second
+
 func newEngineRig(t *testing.T, plane *controlplane.Plane, files map[string]string, flags ...string) *engineRig {
 	t.Helper()
 	r := &engineRig{T: t, plane: plane, namespace: plane.Namespace(t), mount: t.TempDir()}

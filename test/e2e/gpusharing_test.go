@@ -78,8 +78,8 @@ type gpuSharing struct {
 	user   string
 }
 
+// It runs alone, since fifty requests in line must all be answered within a webhook's timeout.
 func TestGPUSharingAdmission(t *testing.T) {
-	t.Parallel()
 	bundle := filepath.Join(controlplane.Root(t), "rules", "bundles", "gpu-sharing")
 	crds, err := filepath.Glob(filepath.Join(bundle, "crd-*.yaml"))
 	if err != nil {
@@ -105,7 +105,7 @@ func TestGPUSharingAdmission(t *testing.T) {
 }
 
 func (g gpuSharing) dryRunHasNoEffect(t *testing.T) {
-	g.plane.Quiet(t, g.user, time.Second)
+	g.plane.Quiet(t, g.user, restTime)
 	start := time.Now()
 	pod := g.pod(t, g.plane.Namespace(t))
 	pod.Labels["tensor-fusion.ai/host-port"] = "auto"

@@ -114,7 +114,7 @@ func (p *parser) measure(v *fastjson.Value) node {
 	return n
 }
 
-// convert leaves the object itself and its top-level maps unshared, for their owner to change.
+// convert leaves the object itself and its top-level maps unshared. Its owner may change it and its metadata.
 func (p *parser) convert(v *fastjson.Value, depth int) any {
 	n := p.nodes[p.next]
 	if n.size > maxShared || (depth < 2 && v.Type() == fastjson.TypeObject) {

@@ -125,7 +125,7 @@ func (s *streak) add(report *pass.Report) {
 
 // continues reports whether nothing but the streak's own writes can have woken a pass.
 func (s *streak) continues(v *visit, in pass.Input, report *pass.Report, seen versionSet) bool {
-	isPrompt := v.now.Sub(s.next) < promptness
+	isPrompt := v.now.Sub(s.next) < promptness+v.rule.Spec.MinInterval
 	isSameSelf := in.Self == nil || (s.self != nil && in.Self.Version == s.self.Version)
 	if !isPrompt || !isSameSelf || s.bundle != v.rule.Revision.Bundle {
 		return false

@@ -41,6 +41,7 @@ func (e *Evaluation) overlay(children []map[string]any) (kept []map[string]any, 
 		child := rendered
 		ref := object.RefOf(rendered, object.Cluster{})
 		var changers []string
+		isShown := false
 		for _, layer := range e.bundle.Layers {
 			for _, o := range layer.OverlaysOn(e.bundle.Name) {
 				isPicked := picks(o, ref, rendered)
@@ -48,6 +49,7 @@ func (e *Evaluation) overlay(children []map[string]any) (kept []map[string]any, 
 				if !isPicked || child == nil {
 					continue
 				}
+				isShown = true
 				var applies bool
 				if child, applies, err = e.applyOverlay(layer, o, child); err != nil {
 					return nil, fmt.Errorf("overlay %s: %w", o.ID, err)
@@ -61,6 +63,9 @@ func (e *Evaluation) overlay(children []map[string]any) (kept []map[string]any, 
 		if child == nil {
 			e.Overlays.Omitted[key] = changers[len(changers)-1]
 			continue
+		}
+		if isShown {
+			child = runtime.DeepCopyJSON(child) // the caller may change it, and it may share parts with a let or a memo
 		}
 		e.Overlays.Changed[key] = changers
 		e.Conceal(child)
@@ -89,10 +94,8 @@ func (e *Evaluation) applyOverlay(layer *rules.Bundle, o *rules.Overlay, child m
 	if o.With == nil {
 		return nil, true, nil
 	}
-	if after, err = edit(frame, o.With, child); err != nil {
-		return nil, false, err
-	}
-	return runtime.DeepCopyJSON(after), true, nil // the caller may change it, and it may share parts with a let
+	after, err = edit(frame, o.With, child)
+	return after, err == nil, err
 }
 
 // frameOf returns the frame that holds a layer's lets.

@@ -69,7 +69,7 @@ func TestTimedOutRequestIsRetried(t *testing.T) {
 	url := receive(t, func(w http.ResponseWriter, r *http.Request, _ []record) bool {
 		return requests.Add(1) > 1 || hang(w, r, nil)
 	}).url
-	s := open(t, Config{URL: url, Timeout: 200 * time.Millisecond}, brisk)
+	s := open(t, Config{URL: url, Timeout: 2 * time.Second}, brisk)
 	send(s, 0, 0)
 	closeAndExpect(t, s, 1, 0)
 }

@@ -80,9 +80,9 @@ func (b *Binding) ChildCaches(kinds []rules.Kind) (caches []*watch.Cache) {
 
 func (b *Binding) childKeys(in *cluster.Cluster, kind rules.Kind) []watch.Key {
 	keys := b.World.keys(in, rules.Selection{Kind: kind, Labels: object.BundleLabel(b.Bundle.Name)})
-	// Packing would save nothing of the objects that a source has too, as the two caches share their parts.
-	isSource := slices.ContainsFunc(b.Bundle.Sources, func(s *rules.Source) bool {
-		return s.Kind == kind && isWatchedWhole(s) && s.Selection.Name == ""
+	// A source of the same kind is taken to select the children too. The two caches then share their objects' parts, and packing would save nothing.
+	isSource := in == b.World.Host && slices.ContainsFunc(b.Bundle.Sources, func(s *rules.Source) bool {
+		return isWatchedWhole(s) && s.Selection == rules.Selection{Kind: kind, Labels: s.Labels}
 	})
 	for i := range keys {
 		keys[i].Packed = !isSource

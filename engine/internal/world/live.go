@@ -36,11 +36,12 @@ func (r *Reads) live(key watch.Key, l plan.Lookup) (found []*object.Object, err 
 	} else {
 		found, err = r.get(key, l, fieldSelector)
 	}
+	textsOf := watch.FieldTexts(l.Field, l.Separator)
 	// The server has applied the field selector.
 	wanted := func(o *object.Object) bool {
 		return (l.Namespace == "" || o.GetNamespace() == l.Namespace) &&
 			(l.Name == "" || o.GetName() == l.Name) &&
-			(l.Field == "" || slices.Contains(watch.FieldTexts(l.Field, l.Separator)(o), l.Value)) &&
+			(l.Field == "" || slices.Contains(textsOf(o), l.Value)) &&
 			selector.Matches(object.LabelsOf(o.Object))
 	}
 	if r.Serial.covers(key, l) {

@@ -1,6 +1,8 @@
 package template
 
 import (
+	"fmt"
+
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -37,6 +39,8 @@ func planDefCalls(n interpreter.InterpretableV2) (interpreter.InterpretableV2, e
 		for it := list.Value().(traits.Lister).Iterator(); it.HasNext() == types.True; {
 			c.args = append(c.args, interpreter.NewConstValue(list.ID(), it.Next()))
 		}
+	default:
+		return nil, fmt.Errorf("internal error: the arguments of a call are planned as %T", list)
 	}
 	return c, nil
 }

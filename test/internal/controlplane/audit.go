@@ -110,12 +110,13 @@ func (p *Plane) Quiet(t testing.TB, user string, d time.Duration) {
 	count := -1
 	since := time.Now()
 	Eventually(t, user+" to stop writing", func() error {
+		looked := time.Now()
 		writes := p.Requests(t, user).Writes().Except("leases")
 		if len(writes) != count {
 			count = len(writes)
 			since = time.Now()
 		}
-		if time.Since(since) < d {
+		if looked.Sub(since) < d {
 			return fmt.Errorf("its latest writes are\n%s", writes[max(0, count-10):])
 		}
 		return nil

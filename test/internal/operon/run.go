@@ -53,7 +53,7 @@ func Start(t testing.TB, o Options) *Instance {
 		options:     o,
 		log:         filepath.Join(t.TempDir(), "operon.log"),
 	}
-	in.spawn(t)
+	in.Spawn(t)
 	t.Cleanup(func() {
 		in.Kill()
 		if t.Failed() {
@@ -63,7 +63,8 @@ func Start(t testing.TB, o Options) *Instance {
 	return in
 }
 
-func (in *Instance) spawn(t testing.TB) {
+// Spawn starts a process, after the last has ended, and does not wait for it to be ready.
+func (in *Instance) Spawn(t testing.TB) {
 	t.Helper()
 	argv := []string{Binary(t), "run", "--kubeconfig", in.options.Kubeconfig,
 		"--health-addr", in.HealthAddr, "--metrics-addr", in.MetricsAddr, "--webhook-url", in.WebhookURL}
@@ -127,7 +128,7 @@ func (in *Instance) Restart(t testing.TB) {
 	if !in.child.Exited() {
 		in.Stop(t)
 	}
-	in.spawn(t)
+	in.Spawn(t)
 	in.WaitReady(t)
 }
 

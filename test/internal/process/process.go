@@ -101,17 +101,20 @@ func (p *Process) Tail(n int) string {
 	return strings.Join(lines[max(0, len(lines)-n):], "\n")
 }
 
-var givenPorts sync.Map
+// reservations keeps the UDP sockets that stand for the ports given out, by address.
+var reservations sync.Map
 
-// FreeAddr returns a loopback host:port that is free, and that it has not returned before.
+// FreeAddr returns a loopback host:port that is free, and that it has given to no test that still runs, in any process.
 // The port lies below the range that the kernel gives to outgoing connections,
 // so none of those takes it while its server starts or restarts.
 func FreeAddr() (string, error) {
 	for range 1000 {
 		addr := fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))
-		if _, given := givenPorts.LoadOrStore(addr, true); given {
+		reservation, err := net.ListenPacket("udp", addr)
+		if err != nil {
 			continue
 		}
+		reservations.Store(addr, reservation)
 		if l, err := net.Listen("tcp", addr); err == nil {
 			return addr, l.Close()
 		}
