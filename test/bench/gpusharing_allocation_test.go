@@ -58,7 +58,6 @@ func BenchmarkGPUSharingAllocation(b *testing.B) {
 
 func allocation(b *testing.B) {
 	const user = "operon"
-	began := time.Now()
 	root := controlplane.Root(b)
 	bundle := filepath.Join(root, "rules", "bundles", "gpu-sharing")
 	plane := controlplane.Start(b, "--disable-admission-plugins=TaintNodesByCondition")
@@ -71,8 +70,10 @@ func allocation(b *testing.B) {
 	instance := operon.Run(b, operon.Options{
 		Kubeconfig: plane.User(b, user, controlplane.Masters).Kubeconfig, Rules: []string{bundle}, Flags: []string{"--set=gpu-sharing.standalone=true", "--serve-addr=" + controlplane.FreeAddr(b)},
 	})
+	// A leader's first minute would add a fence for each pod; see docs/serial.md.
+	firstMinute := time.After(time.Minute)
 	buildFleet(b, plane)
-	b.Logf("the fleet stands after %s", time.Since(began).Round(time.Second))
+	<-firstMinute
 
 	var schedulerFlags []string
 	if *schedulerQPS > 0 {
