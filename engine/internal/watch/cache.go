@@ -30,7 +30,7 @@ type Cache struct {
 	holders int // guarded by Pool.mu
 	labels  labels.Selector
 	fields  fields.Selector
-	handled atomic.Uint64 // the highest resourceVersion that has woken its readers
+	handled atomic.Uint64 // see Handled
 	decided chan struct{} // closed once the cache has synced, failed or missed its deadline
 	witness *witness      // nil outside tests
 	packer  packer
@@ -166,7 +166,7 @@ func (c *Cache) updated(oldObj, newObj any) {
 		return // it has only been listed again
 	}
 	if c.IgnoresStatus && old.Version < now.Version && object.SameButStatus(old, now) {
-		c.passOver(now)
+		c.passOver(now.Version)
 		return
 	}
 	c.passOn(old, Event{Object: now, Reverted: now.Version <= old.Version})
@@ -183,7 +183,7 @@ func (c *Cache) removed(obj any) {
 	}
 }
 
-// Handled returns the highest resourceVersion whose event has been passed on.
+// Handled returns the highest resourceVersion that has been listed, or whose event has been passed on.
 func (c *Cache) Handled() uint64 { return c.handled.Load() }
 
 // Handle sends h the objects that are there, and then every event. An event
@@ -217,12 +217,12 @@ func (c *Cache) passOn(old *object.Object, e Event) {
 	c.handled.Store(max(c.handled.Load(), e.Object.Version))
 }
 
-// passOver counts a change as handled that concerns nobody.
-func (c *Cache) passOver(o *object.Object) {
+// passOver counts a version as handled that brings no event: that of a list, or of a change that concerns nobody.
+func (c *Cache) passOver(version uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forgetCaughtUp()
-	c.handled.Store(max(c.handled.Load(), o.Version))
+	c.handled.Store(max(c.handled.Load(), version))
 }
 
 // audience picks the readers to wake.

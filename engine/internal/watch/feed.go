@@ -111,6 +111,7 @@ func (f *feed) Watch(ctx context.Context, options metav1.ListOptions) (apiwatch.
 	}
 	if listed != nil {
 		f.cache.awaitListing(ctx, listed)
+		f.cache.passOver(number(listed.version))
 	} else if err := f.checkResumable(ctx, options.ResourceVersion); err != nil {
 		return nil, f.refused(ctx, err)
 	}

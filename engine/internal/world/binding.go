@@ -82,7 +82,9 @@ func (b *Binding) childKeys(in *cluster.Cluster, kind rules.Kind) []watch.Key {
 	keys := b.World.keys(in, rules.Selection{Kind: kind, Labels: object.BundleLabel(b.Bundle.Name)})
 	// A source of the same kind is taken to select the children too. The two caches then share their objects' parts, and packing would save nothing.
 	isSource := in == b.World.Host && slices.ContainsFunc(b.Bundle.Sources, func(s *rules.Source) bool {
-		return isWatchedWhole(s) && s.Selection == rules.Selection{Kind: kind, Labels: s.Labels}
+		butLabels := s.Selection
+		butLabels.Labels = ""
+		return isWatchedWhole(s) && butLabels == rules.Selection{Kind: kind}
 	})
 	for i := range keys {
 		keys[i].Packed = !isSource
