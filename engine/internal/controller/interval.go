@@ -16,8 +16,9 @@ type interval struct {
 	self *object.Object
 }
 
-// isInInterval reports whether the object's pass has to wait. A new wish of its owner, or a new revision, does not.
-func (v *visit) isInInterval(self *object.Object) bool {
+// gathers reports whether the object's pass has to wait, and begins that wait at the first change.
+// A new wish of its owner, or a new revision, does not wait.
+func (v *visit) gathers(self *object.Object) bool {
 	i := v.state.interval
 	if i == nil || i.bundle != v.rule.Revision.Bundle || !object.SameWish(i.self, self) {
 		return false
@@ -33,7 +34,7 @@ func (v *visit) isInInterval(self *object.Object) bool {
 	return true
 }
 
-// prepareInterval notes that a pass is over.
+// prepareInterval has the next change after this pass begin an interval.
 func (v *visit) prepareInterval(self *object.Object) {
 	v.state.interval = nil
 	if v.rule.Spec.MinInterval > 0 && (self == nil || !self.Deleting()) {

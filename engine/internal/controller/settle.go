@@ -21,6 +21,7 @@ import (
 
 // A pass that writes is woken by its own writes, and the pass that follows should
 // find nothing to do. Where it writes again and again, the object is slowed down.
+// Under minInterval the next pass brings what has gathered, so every pass may rightly write.
 
 const (
 	// freePasses may follow each other at once. The gaps then double from a second up to longestGap.
@@ -41,8 +42,8 @@ type streak struct {
 	bundle *rules.Bundle
 	// self is the parent as the last pass left it.
 	self *object.Object
-	// own are the objects that the passes have written.
-	own map[types.UID]bool
+	// own are the objects that the passes have written, each with the version of its last write.
+	own versionSet
 	// foreign sums up the other objects that the last pass read. It is nil after the first.
 	foreign *uint64
 	// next is when the next pass may begin, and toldAt when the Event was last recorded.
@@ -70,7 +71,7 @@ var sumSeed = maphash.MakeSeed()
 
 func (s *streak) sumForeign(seen versionSet) (sum uint64) {
 	for uid, version := range seen {
-		if !s.own[uid] {
+		if _, isOwn := s.own[uid]; !isOwn {
 			sum += maphash.String(sumSeed, string(uid)) * (2*version + 1)
 		}
 	}
@@ -96,7 +97,7 @@ func (v *visit) brake(in pass.Input, report *pass.Report, seen versionSet) {
 	}
 	s := v.state.streak
 	if s == nil || !s.continues(v, in, report, seen) {
-		s = &streak{bundle: v.rule.Revision.Bundle, own: map[types.UID]bool{}}
+		s = &streak{bundle: v.rule.Revision.Bundle, own: versionSet{}}
 		s.add(report)
 		v.state.streak = s
 	}
@@ -119,8 +120,18 @@ func (v *visit) brake(in pass.Input, report *pass.Report, seen versionSet) {
 
 func (s *streak) add(report *pass.Report) {
 	for _, w := range report.Writes {
-		s.own[w.After.GetUID()] = true
+		s.own[w.After.GetUID()] = w.After.Version
 	}
+}
+
+// isOvertaken reports whether someone has changed an object since the streak last wrote it.
+func (s *streak) isOvertaken(seen versionSet) bool {
+	for uid, written := range s.own {
+		if seen[uid] > written {
+			return true
+		}
+	}
+	return false
 }
 
 // continues reports whether nothing but the streak's own writes can have woken a pass.
@@ -131,6 +142,10 @@ func (s *streak) continues(v *visit, in pass.Input, report *pass.Report, seen ve
 		return false
 	}
 	s.add(report)
+	// Under minInterval no idle pass ends a streak, so any other cause for a write has to.
+	if v.rule.Spec.MinInterval > 0 && (s.isOvertaken(seen) || report.Called) {
+		return false
+	}
 	return s.foreign == nil || *s.foreign == s.sumForeign(seen)
 }
 

@@ -150,7 +150,7 @@ func (v *visit) converge() (keep bool) {
 			return false
 		}
 	}
-	if v.isBraked(in) || v.isInInterval(in.Self) {
+	if v.isBraked(in) || v.gathers(in.Self) {
 		return true
 	}
 	v.addNeighbours(&in)

@@ -42,6 +42,7 @@ func (p *pass) call(s *rules.Step, works []*work) {
 		return
 	}
 
+	p.report.Called = true
 	replies, errs := p.in.Gate.Call(intents)
 	for i, err := range errs {
 		p.noteHold(err)

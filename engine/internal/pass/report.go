@@ -26,6 +26,8 @@ type Report struct {
 	Unshared []decide.Child
 	// Prospects are the children of the steps that have not run cleanly, if the input asked for them.
 	Prospects []Prospect
+	// Called says that a call was made, whose reply may differ from the last.
+	Called bool
 	// Unlisted says that some of the object's children may not have been found, and so were not pruned.
 	Unlisted bool
 	// Overlays has the ID of each overlay that a child was put to, and whether it picked any.

@@ -50,7 +50,11 @@ func (r *Reads) live(key watch.Key, l plan.Lookup) (found []*object.Object, err 
 			return r.Serial.Kind.Covers(o.GetAPIVersion(), o.GetKind()) && wanted(o) && watch.FitFields(fieldSelector, o.Object) >= watch.Likely
 		})
 	}
-	return slices.DeleteFunc(found, func(o *object.Object) bool { return !wanted(o) }), err
+	found = slices.DeleteFunc(found, func(o *object.Object) bool { return !wanted(o) })
+	if r.Seen != nil {
+		r.Seen(found)
+	}
+	return found, err
 }
 
 // get returns the object that a lookup names, if it fits a field selector.

@@ -39,7 +39,7 @@ type Reads struct {
 	Serial *Serial
 	// Trace, if set, is told of each read of a source.
 	Trace func(read string)
-	// Seen, if set, is given all that is read from caches.
+	// Seen, if set, is given all that is read from caches and live sources.
 	Seen func([]*object.Object)
 	// Random, if set, stands in for the world's.
 	Random func() string
