@@ -41,9 +41,12 @@ type DiffReport struct {
 
 // Differs reports whether anything would change or fail.
 func (r DiffReport) Differs() bool {
-	fails := slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Failed })
 	guarded := slices.ContainsFunc(r.Rollouts, func(f Forecast) bool { return f.Outcome != OutcomeAtOnce })
-	return fails || guarded || len(r.Changes)+len(r.Admissions)+len(r.Requests) > 0
+	return r.fails() || guarded || len(r.Changes)+len(r.Admissions)+len(r.Requests) > 0
+}
+
+func (r DiffReport) fails() bool {
+	return slices.ContainsFunc(r.Problems, func(p Problem) bool { return p.Failed })
 }
 
 // Diff runs new bundles on a copy of a cluster, or on objects, and tells what they change.
@@ -73,7 +76,9 @@ func Diff(ctx context.Context, o PreviewOptions, old, next []*rules.Bundle) (Dif
 		return DiffReport{}, err
 	}
 	report := DiffReport{Changes: append([]Change{}, changes...), Rollouts: forecasts, Problems: t.sandbox.Problems()}
-	report.IdleOverlays = idleOverlays(t.sandbox.Reports())
+	if !report.fails() { // else the overlay's child may be what has failed
+		report.IdleOverlays = idleOverlays(t.sandbox.Reports())
+	}
 	report.Admissions, report.Requests, err = admissions.compare(ctx, slices.Concat(old, next))
 	return report, t.explained(err)
 }

@@ -29,6 +29,7 @@ func (t *trial) forecast(ctx context.Context, old, next []*rules.Bundle) (foreca
 	for _, b := range changing(next, old) {
 		last := bundleNamed(old, b.Name)
 		if last == nil {
+			t.noteRename(old, next, b)
 			continue
 		}
 		t.options.Progress("rehearsing " + b.Name)
@@ -46,6 +47,15 @@ func (t *trial) forecast(ctx context.Context, old, next []*rules.Bundle) (foreca
 		forecasts = append(forecasts, Forecast{Bundle: b.Name, Revision: b.Revision, Outcome: outcomeOf(verdict), Rehearsal: verdict})
 	}
 	return forecasts, nil
+}
+
+// noteRename says why there is no verdict on a bundle that comes while another goes.
+func (t *trial) noteRename(old, next []*rules.Bundle, added *rules.Bundle) {
+	for _, b := range old {
+		if bundleNamed(next, b.Name) == nil {
+			t.options.Note(fmt.Sprintf("%s goes and %s is new; a bundle of a new name is not rehearsed, and would run at once", b.Name, added.Name))
+		}
+	}
 }
 
 func outcomeOf(v Verdict) string {

@@ -74,7 +74,9 @@ func (o *diffOptions) bundles(ctx context.Context, options engine.PreviewOptions
 	}
 	switch {
 	case o.namesOld():
-		old, err = o.oldRules().Load()
+		if old, err = o.oldRules().Load(); err != nil {
+			err = fmt.Errorf("%w\nthat is in the old rules, which get the parameters of the new unless you give --old-params or --old-set", err)
+		}
 	case options.Cluster != nil:
 		return o.runningOf(ctx, options, next)
 	}

@@ -266,6 +266,7 @@ func (c *Cluster) commitLocked(id key, obj *unstructured.Unstructured, d *defini
 	}
 	if d != nil {
 		c.defineLocked(d)
+		c.defaultStoredLocked(d)
 	}
 	before := c.getLocked(id)
 	c.putLocked(id, obj)
