@@ -19,24 +19,22 @@ let:
 
   ownRequests: ${podResources(self).requests}
   ownPorts: ${hostPortsOf(self)}
-  ownPin: ${pinnedTo(self)}
   pinPath: spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms.matchFields.values
 
 memos:
-  # What an unfinished pod takes of the node that it is bound or pinned to.
+  # What an unfinished pod takes of the node that it is bound or pinned to. One that waits for GPUs takes nothing, whatever node it names.
   takenBy(space, name):
     $given: {pod: "${clusterPods.get(space, name)}"}
-    $if: ${!finished(pod)}
-    uid: ${pod.metadata.uid}
+    $if: ${!finished(pod) && !(gpuGate in gatesOf(pod))}
     node: ${nonEmpty(pod.spec.?nodeName).orValue(pinnedTo(pod))}
     requests: ${podResources(pod).requests}
     ports: ${hostPortsOf(pod)}
 
-  # What the pods of a node take, but for the one with a UID.
-  takenOn(name, except):
+  # What the pods of a node take.
+  takenOn(name):
     $let:
       pods: ${(clusterPods.where(pinPath, name) + clusterPods.where('spec.nodeName', name)).distinctBy(p, p.metadata.uid)}
-      each: ${pods.map(p, takenBy(p.metadata.namespace, p.metadata.name)).unwrapOpt().filter(taken, taken.node == name && taken.uid != except)}
+      each: ${pods.map(p, takenBy(p.metadata.namespace, p.metadata.name)).unwrapOpt().filter(taken, taken.node == name)}
     pods: ${each.size()}
     requests:
       $for: {resource: "${each.map(taken, taken.requests.keys()).flatten().distinct()}"}
@@ -63,7 +61,7 @@ defs:
   # What keeps the pod off a node, or ''.
   obstacleOn(node):
     $let:
-      taken: "${takenOn(node.metadata.name, ownPin == node.metadata.name ? self.metadata.uid : '')}"
+      taken: ${takenOn(node.metadata.name)}
       allocatable: ${node.?status.allocatable.orValue({})}
       lacking: >-
         ${ownRequests.keys().filter(r,

@@ -12,11 +12,18 @@ defs:
   workersOf(workload): ${podsOf(workload).filter(p, !p.deleting())}
 
   workerSection(workload): ${poolOf(workload).?spec.componentConfig.worker.orValue({})}
-  canMakeWorkers(workload): ${!empty(templateContainers(workerSection(workload))) && empty(workloadRefusalsOf2x(workload))}
+  canMakeWorkers(workload): ${!empty(templateContainers(workerSection(workload))) && empty(refusalsOf(workload))}
+  refusalsOf(workload):
+    - $splice: ${workloadRefusalsOf2x(workload)}
+    - $for: {side: [requests, limits], resource: [tflops, vram]}
+      $if: ${params.standalone && quantity(workload.?spec.resources[?side][?resource].orValue(0)) < quantity(0)}
+      $then: spec.resources.${side}.${resource} must not be negative
+    - $if: ${params.standalone && workload.?spec.gpuCount.orValue(0) > 128}
+      $then: spec.gpuCount must be at most 128
   # An Event.
   whyNoWorkers(workload):
     $first:
-      - $given: {refused: "${nonEmpty(workloadRefusalsOf2x(workload))}"}
+      - $given: {refused: "${nonEmpty(refusalsOf(workload))}"}
         type: Warning
         reason: NotSupported
         message: 'TensorFusionWorkload "${workload.metadata.name}" gets no workers: ${refused.join("; ")}'

@@ -198,6 +198,22 @@ stories:
       - apply: local.yaml
         expect: {Pod/copied: *onA0, Pod/app: *onA1}
 
+  - name: a waiting pod takes nothing of a node that it names
+    x-pinned: &pinned
+      affinity:
+        nodeAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [a]}]}]}
+      containers: [{name: main, image: app, resources: {requests: {cpu: "3"}}}]
+    steps:
+      - apply:
+          - {$file: local.yaml, metadata: {name: too-big, annotations: {tensor-fusion.ai/vram-request: 99Gi}}, spec: *pinned}
+          - {$file: local.yaml, metadata: {name: first}, spec: *pinned}
+        expect: {Pod/too-big: *waits, Pod/first: *onA0}
+      - apply: {$file: local.yaml, $repeat: 2, metadata: {name: p$(i)}, spec: *pinned}
+        expect: {Pod/p0: *waits, Pod/p1: *waits}
+      - delete: Pod/first
+        expect: {Pod/p0: *onA0, Pod/p1: *waits}
+
   - name: quotas hold pods back, and say what is used
     given:
       - apiVersion: tensor-fusion.ai/v1
@@ -255,6 +271,19 @@ stories:
         refused: nvidia.com/gpu takes a whole GPU only
       - reload: {params: {progressiveMigration: true}}
         refused: cannot both be on
+
+  - name: a workload that admission would refuse as a pod gets no workers
+    x-workload: &workload {apiVersion: tensor-fusion.ai/v1, kind: TensorFusionWorkload}
+    steps:
+      - apply:
+          <<: *workload
+          metadata: {name: negative}
+          spec: {poolName: general, replicas: 1, resources: {requests: {tflops: 5, vram: -1Gi}, limits: {tflops: 5, vram: 1Gi}}}
+        expect: {Pod: null}
+        events: [{type: Warning, message: {$contains: spec.resources.requests.vram must not be negative}}]
+      - apply: {<<: *workload, metadata: {name: many}, spec: {poolName: general, replicas: 1, gpuCount: 129}}
+        expect: {Pod: null}
+        events: [{type: Warning, message: {$contains: spec.gpuCount must be at most 128}}]
 
   - name: only a connection's own pod learns its URL, once the worker runs
     x-owner: &owner {extra: {authentication.kubernetes.io/pod-uid: ["$(uid Pod/client)"]}}
