@@ -26,11 +26,13 @@ let:
       $merge: ["${self.spec.?metadata.?labels}", "${parentLabels}"]
     annotations: ${nonEmpty(self.spec.?metadata.?annotations)}
 
+  hasBlock: ${has(self.?spec.ipv4Subnet) || has(self.?spec.ipv4Network)}
+  needsBlock: the DPUServiceIPAM needs spec.ipv4Subnet or spec.ipv4Network
   pool:
     $first:
       - ${self.?spec.?ipv4Subnet.optMap(block, ipPool(block))}
       - ${self.?spec.?ipv4Network.optMap(block, cidrPool(block))}
-      - ${fail('the DPUServiceIPAM needs spec.ipv4Subnet or spec.ipv4Network')}
+      - ${fail(needsBlock)}
 
   laggingClusters: ${allClusters.filter(c, !attempt(hasAllocated(c)).orValue(false))}
 
@@ -127,7 +129,9 @@ status:
   observedGeneration: ${self.metadata.generation}
 
 conditions:
-  DPUIPAMObjectReconciled: >-
-    ${reconciledEverywhere([steps.namespaces, steps.copies, steps.deleteOtherKind], steps.deleteCopies)}
+  DPUIPAMObjectReconciled:
+    $if: ${hasBlock || self.deleting()}
+    $then: ${reconciledEverywhere([steps.namespaces, steps.copies, steps.deleteOtherKind], steps.deleteCopies)}
+    $else: ${unmet('Error', needsBlock)}
   DPUIPAMObjectReady: ${readiness(laggingClusters.map(c, titleOf(c)))}
   Ready: ${summary(conditions)}

@@ -87,6 +87,15 @@ stories:
       - patch: {DPUServiceIPAM/blue: {spec: {metadata: null}}}
       - {cluster: *east, expect: {CIDRPool: null, IPPool/blue: {}}}
 
+  - name: an IPAM with neither block is an error, also with no DPUCluster
+    params: {network: false}
+    steps:
+      - delete: DPUCluster/*/*
+      - apply: *ipam
+      - reload: {params: {network: true}}
+        expect:
+          DPUServiceIPAM/blue: {status: {conditions: {$has: {type: DPUIPAMObjectReconciled, reason: Error, message: {$contains: ipv4Subnet}}}}}
+
   - name: IPAMs that got in unchecked are served as far as they can be, and can be mended or deleted
     params: {network: false}
     steps:
