@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
@@ -65,14 +64,17 @@ func lint(loaded *loader, options Options, crds []map[string]any) []Finding {
 			known = append(known, base.CRDs...)
 		}
 	}
-	l := &linter{Linter: template.NewLinter(shape.NewKinds(known)), bundle: b}
+	l := &linter{Linter: template.NewLinter(shape.NewKinds(known)), bundle: b, known: newKnownKinds(known)}
 	for _, e := range loaded.errs {
 		l.add(e.Pos, SeverityError, "%v", e.Err)
 	}
 	for _, c := range slices.Concat(b.Conversions, loaded.offConversions) {
 		l.conversion(c, slices.Concat(b.CRDs, crds))
 	}
-	l.run(slices.Concat(b.Overlays, loaded.offOverlays), options.Bases)
+	for _, f := range loaded.validatedFields {
+		l.validations(f)
+	}
+	l.run(slices.Concat(b.Overlays, loaded.offOverlays), options)
 	// What did not compile may well use the names that seem unused.
 	if len(loaded.errs) == 0 {
 		l.unusedNames()
@@ -91,6 +93,7 @@ func lint(loaded *loader, options Options, crds []map[string]any) []Finding {
 type linter struct {
 	*template.Linter
 	bundle   *Bundle
+	known    knownKinds
 	declared []syntax.Field // its parameters
 	params   *shape.Shape
 	findings []Finding
@@ -114,7 +117,7 @@ var (
 	problemsShape = shape.ListOf(shape.Struct("a problem", map[string]*shape.Shape{"field": textShape, "message": textShape}))
 )
 
-func (l *linter) run(overlays []*Overlay, bases []*Bundle) {
+func (l *linter) run(overlays []*Overlay, options Options) {
 	b := l.bundle
 	l.declared = declaredParams(b.Folder)
 	l.params = &shape.Shape{Type: shape.Map, Fields: map[string]*shape.Shape{}} // the loader has checked its keys
@@ -143,13 +146,13 @@ func (l *linter) run(overlays []*Overlay, bases []*Bundle) {
 			"namespace": textShape, "name": textShape, "dryRun": boolShape, "userInfo": shape.Named("UserInfo"),
 		})})
 		l.Edits(a.Mutate, self)
-		l.Tree(a.Validate, problemsShape)
-		l.Tree(a.Warn, problemsShape)
+		l.problems(a.Validate)
+		l.problems(a.Warn)
 		l.Tree(a.Serial, boolShape)
 		l.blindSpots(a)
 	}
 	for _, o := range overlays {
-		l.overlay(o, bases)
+		l.overlay(o, options)
 	}
 	for _, e := range b.Endpoints {
 		l.endpoint(e)
@@ -167,7 +170,7 @@ func (l *linter) run(overlays []*Overlay, bases []*Bundle) {
 func (l *linter) host(variables map[string]*shape.Shape) func(*template.Binding) *shape.Shape {
 	sources := &shape.Shape{Type: shape.Map, Fields: map[string]*shape.Shape{}}
 	for _, s := range l.bundle.Sources {
-		sources.Fields[s.Name] = &shape.Shape{Type: shape.Source, Elem: l.shapeOf(s.Kind)}
+		sources.Fields[s.Name] = &shape.Shape{Type: shape.Source, Elem: l.shapeOf(s.Kind), Namespaced: s.Namespace == "" && l.known.isNamespaced(s.Kind)}
 	}
 	return func(b *template.Binding) *shape.Shape {
 		switch {
@@ -206,20 +209,6 @@ func declaredParams(f Folder) []syntax.Field {
 }
 
 func (l *linter) shapeOf(k Kind) *shape.Shape { return l.Kinds.Get(k.APIVersion, k.Kind) }
-
-// checkKind finds a slip in a group whose kinds are known.
-func (l *linter) checkKind(at Pos, k Kind) {
-	kinds, versions := l.Kinds.Siblings(k.APIVersion, k.Kind)
-	if len(kinds) == 0 || k.Kind == "*" || k.Kind == "" || slices.Contains(kinds, k.Kind) {
-		return
-	}
-	if len(versions) > 0 {
-		l.add(at, SeverityError, "%s has no kind %s; its apiVersion is %s", k.APIVersion, k.Kind, versions[0])
-	} else if near := syntax.Suggest(k.Kind, kinds); strings.HasSuffix(near, "?") && !strings.Contains(strings.Split(k.APIVersion, "/")[0], ".") {
-		// Groups with a dot are left alone: another bundle's CRDs may add to them.
-		l.add(at, SeverityError, "%s has no kind %s%s", k.APIVersion, k.Kind, near)
-	}
-}
 
 // subject begins a rule or an admission, and returns the shape of its objects.
 func (l *linter) subject(s *Subject, variables map[string]*shape.Shape) (self *shape.Shape) {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,15 @@ import (
 
 	"github.com/operon-dev/operon/rules/internal/template"
 )
+
+// problems checks validate or warn.
+func (l *linter) problems(t *Tree) {
+	for _, problem := range l.Tree(t, problemsShape).Item().Cases() {
+		if problem.Lacks("message", problemsShape.Elem) {
+			l.add(cmp.Or(problem.At, t.Pos), SeverityWarning, "a problem needs a message; the admission fails on one without")
+		}
+	}
+}
 
 // blindSpots warns of requests that an admission seems meant for, and that never reach it.
 func (l *linter) blindSpots(a *Admission) {

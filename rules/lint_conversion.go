@@ -43,6 +43,7 @@ func either(a, b *shape.Shape) *shape.Shape {
 	}
 	both := *a
 	both.Closed = a.Closed && b.Closed
+	both.OnlyQuantity = a.OnlyQuantity && b.OnlyQuantity
 	both.Required = nil
 	both.Enum = nil
 	if len(a.Enum) > 0 && len(b.Enum) > 0 {

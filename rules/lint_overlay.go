@@ -8,10 +8,11 @@ import (
 )
 
 // overlay checks an overlay against its base, if that is at hand.
-func (l *linter) overlay(o *Overlay, bases []*Bundle) {
+func (l *linter) overlay(o *Overlay, options Options) {
+	bases := options.Bases
 	i := slices.IndexFunc(bases, func(b *Bundle) bool { return b.Name == o.Base })
 	if i < 0 {
-		l.add(o.Pos, SeverityNote, "the bundle %q is not loaded, so this overlay's fields are not checked; name it too", o.Base)
+		l.missingBase(o, options)
 		l.overlayTrees(o, nil, nil)
 		return
 	}
@@ -35,6 +36,17 @@ func (l *linter) overlay(o *Overlay, bases []*Bundle) {
 		l.add(o.Pos, SeverityError, "the bundle %q makes no %s%s", o.Base, o.Kind, syntax.Suggest(o.Kind, slices.Compact(made)))
 	}
 	l.overlayTrees(o, l.shapeOfOnly(parents), l.shapeOfOnly(children))
+}
+
+// missingBase tells a base that is misspelt from one that is only not at hand.
+func (l *linter) missingBase(o *Overlay, options Options) {
+	near := slices.IndexFunc(options.Bases, func(b *Bundle) bool { return b.Name != l.bundle.Name && isSlip(o.Base, b.Name) })
+	// A bundle that is named and does not load has findings of its own.
+	if near >= 0 && !slices.Contains(options.Bundles, o.Base) {
+		l.add(o.Pos, SeverityWarning, "the bundle %q is not loaded; did you mean %q?", o.Base, options.Bases[near].Name)
+		return
+	}
+	l.add(o.Pos, SeverityNote, "the bundle %q is not loaded, so this overlay's fields are not checked; name it too", o.Base)
 }
 
 func (l *linter) overlayTrees(o *Overlay, parent, child *shape.Shape) {

@@ -120,7 +120,7 @@ func (l *linter) child(r *Rule, s *Step, child *shape.Shape) {
 	name, hasName := metadata.Field("name")
 	at := cmp.Or(child.At, s.Body.Pos)
 	switch {
-	case !hasMetadata && hasUnknownKey(child, want): // which is most likely metadata, and has been reported
+	case !hasMetadata && child.HasKeyBeyond(want): // which is most likely metadata, and has been reported
 	case !hasMetadata || !hasName:
 		l.add(at, SeverityError, "a child needs metadata.name, by which it is found again; generateName will not do")
 	case name.IsRandom() && !s.Keep:
@@ -131,13 +131,6 @@ func (l *linter) child(r *Rule, s *Step, child *shape.Shape) {
 		l.add(s.Pos, SeverityWarning, "keep only stops operon from deleting this %s: it still goes with its parent; "+
 			"write retain: true to have it outlive that, or retain: false if that is meant", kind.Kind)
 	}
-}
-
-func hasUnknownKey(object, schema *shape.Shape) bool {
-	return slices.ContainsFunc(object.Keys(), func(key string) bool {
-		_, known := schema.Field(key)
-		return !known
-	})
 }
 
 func kindOf(object *shape.Shape) (k Kind) {

@@ -51,6 +51,49 @@ func childOf(stepKeys, objectKeys string) string {
 	return shopRule + "steps:\n- {name: child, " + stepKeys + " apply: {apiVersion: v1, " + objectKeys + "}}\n"
 }
 
+func watching(apiVersion, kind string) string {
+	return "kind: Rule\nname: a\nwatch: {apiVersion: " + apiVersion + ", kind: " + kind + "}\n"
+}
+
+func admitting(keys string) string {
+	return "kind: Admission\nname: a\nwatch: {apiVersion: v1, kind: Pod}\n" + keys
+}
+
+// memoOver has a memo with this expression, which may read a source named things.
+func memoOver(source, expression string) string {
+	return giving("find('a')") + "---\nkind: Library\nsources: {things: {" + source + "}}\nmemos:\n  find(n): ${" + expression + "}\n"
+}
+
+func apiWith(field string) string {
+	return "kind: API\nname: Agent\ngroup: eks.example.com\nspec:\n  size: {" + field + "}\n"
+}
+
+func validatedBy(validation string) string {
+	return apiWith("type: string, x-kubernetes-validations: [{" + validation + "}]")
+}
+
+// besideAgent has a CRD with an unserved version, and a quantity as controller-gen writes it.
+const besideAgent = `---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: vmagents.eks.example.com}
+spec:
+  group: eks.example.com
+  scope: Namespaced
+  names: {kind: VMAgent}
+  versions:
+    - {name: v1beta1, served: false}
+    - name: v1
+      served: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            size:
+              x-kubernetes-int-or-string: true
+              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+`
+
 func giving(expression string) string { return shopRule + "remember: >-\n  ${" + expression + "}\n" }
 
 var firstWord = regexp.MustCompile(`[^ .,:(){}'"]+`)
@@ -100,6 +143,30 @@ func TestLintPointsAtMistakes(t *testing.T) {
 		"unused source":      {"kind: Library\nsources: {nodes: {apiVersion: v1, kind: Node}}", `nodes: warning: nothing uses the source "nodes"`},
 		"other namespaces":   {podWith("name: a") + "  crossNamespace: true", `name: note: step "pod" of rule "shop" may reach other namespaces`},
 		"load error":         {podWith("name: ${slef}"), `slef: error: unknown name "slef"; did you mean "self"?`},
+
+		"kind in a group with a dot": {watching("networking.k8s.io/v1", "Ingres"), `kind: warning: networking.k8s.io/v1 has no known kind Ingres; did you mean "Ingress"?`},
+		"case of a kind":             {watching("rbac.authorization.k8s.io/v1", "Rolebinding"), `kind: warning: rbac.authorization.k8s.io/v1 has no known kind Rolebinding; did you mean "RoleBinding"?`},
+		"plural of a kind":           {watching("networking.k8s.io/v1", "NetworkPolicies"), `kind: warning: networking.k8s.io/v1 has no known kind NetworkPolicies; did you mean "NetworkPolicy"?`},
+		"built-in group":             {watching("app/v1", "Deployment"), `kind: error: the group app is not built in, and that of a CRD has a dot; did you mean "apps/v1"?`},
+		"group cut short":            {watching("events/v1", "Event"), `kind: error: the group events is not built in, and that of a CRD has a dot; did you mean "events.k8s.io/v1"?`},
+		"core group":                 {watching("core/v1", "Pod"), `kind: error: the group core is not built in, and that of a CRD has a dot; did you mean "v1"?`},
+		"group without a dot":        {watching("other/v1", "Thing"), `kind: warning: the group other is not built in, and that of a CRD has a dot`},
+		"custom kind":                {watching("example.com/v1", "Shops"), `kind: warning: example.com/v1 has no known kind Shops; did you mean "Shop"?`},
+		"custom group":               {watching("exmaple.com/v1", "Shop"), `kind: warning: the group exmaple.com is not known; did you mean "example.com/v1"?`},
+		"custom version":             {watching("example.com/v2", "Shop"), `kind: warning: the CRD of Shop does not serve example.com/v2; did you mean "example.com/v1"?`},
+		"unserved version":           {watching("eks.example.com/v1beta1", "VMAgent") + besideAgent, `kind: warning: the CRD of VMAgent does not serve eks.example.com/v1beta1; did you mean "eks.example.com/v1"?`},
+		"kind of a source":           {memoOver("apiVersion: example.com/v1, kind: Shpo", "things.list(n)"), `things: warning: example.com/v1 has no known kind Shpo; did you mean "Shop"?`},
+		"half a condition":           {shopRule + "conditions: {Ready: {status: '${has(self.spec)} && ${has(self.status)}'}}", `$: error: a text with " && " in it is not allowed here; put all of it inside one ${…}`},
+		"no message":                 {admitting("validate: [{field: spec}]"), `field: warning: a problem needs a message; the admission fails on one without`},
+		"misspelt message":           {admitting("warn: [{mesage: a}]"), `mesage: error: a problem has no field "mesage"; did you mean "message"?`},
+		"get in a memo":              {memoOver("apiVersion: v1, kind: Pod", "things.get(n)"), `n: error: the memo find has no self to take a namespace from; write get(namespace, name)`},
+		"quantity":                   {podWith("resources: {limits: {memory: 1GB}}"), `1GB: error: "1GB" is not allowed here; write a quantity, such as 500m, 1G or 2Gi`},
+		"unit of a quantity":         {podWith("resources: {limits: {memory: '${self.spec.port}GB'}}"), `$: error: a text with "GB" in it is not allowed here; write a quantity, such as 500m, 1G or 2Gi`},
+		"quantity in a CRD":          {shopRule + "steps: [{name: a, apply: {apiVersion: eks.example.com/v1, kind: VMAgent, metadata: {name: a}, size: 1K}}]\n" + besideAgent, `1K: error: "1K" is not allowed here; write a quantity, such as 500m, 1G or 2Gi`},
+		"merge key":                  {admitting("mutate: {spec: {containers: [{image: a}]}}"), `image: error: this Container needs "name", the key by which its list merges`},
+		"merge key inside an item":   {admitting("mutate: {spec: {containers: [{name: a, env: [{value: a}]}]}}"), `value: error: this EnvVar needs "name", the key by which its list merges`},
+		"types in a validation":      {validatedBy("rule: self.foo > 1"), `self: error: the API server refuses this rule: type 'string' does not support field selection`},
+		"validation with no rule":    {validatedBy("message: a"), `message: error: a validation needs a rule, such as self == oldSelf`},
 	} {
 		if diff := cmp.Diff([]string{c.want}, lint(c.rule)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
@@ -177,9 +244,35 @@ func TestLintCarriesTypesToWhereTheyAreWanted(t *testing.T) {
 		shopRule + "conditions: {Ready: {status: 'true'}}":                                    `"true" is not allowed here`,
 		shopRule + "steps: [{name: a, call: {url: u, allow: ['https://example.com']}}]":       "with no scheme or port",
 		childOf("", claim) + "remember: ${steps.child.items.exists(i, i.action == 'create')}": `did you mean "created"?`,
+
+		validatedBy("rule: self = oldSelf"):                            "refuses this rule: Syntax error",
+		validatedBy("rule: self != '', messageExpression: size(self)"): "refuses this messageExpression",
+		memoOver("apiVersion: eks.example.com/v1, kind: VMAgent", "one(n)") + "defs:\n  one(n): ${things.get(n)}\n" + besideAgent: "write get(namespace, name)",
 	} {
 		if found := lint(rule); len(found) != 1 || !strings.Contains(found[0], want) {
 			t.Errorf("%s\ngot  %q\nwant %s", strings.TrimPrefix(rule, shopRule), found, want)
+		}
+	}
+}
+
+func TestLintTellsAMisspeltBaseFromAnAbsentOne(t *testing.T) {
+	folder := func(text string) rules.Folder {
+		return rules.Folder{Files: map[string][]byte{"bundle.yaml": []byte(text)}}
+	}
+	base, err := folder("{kind: Bundle, name: site}").Load(rules.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := rules.Options{Bundles: []string{"site", "suite", "acme"}, Bases: []*rules.Bundle{base}}
+	for name, want := range map[string]string{
+		"sites": `warning: the bundle "sites" is not loaded; did you mean "site"?`,
+		"site2": "note: ",
+		"suite": "note: ", // it is named, and does not load
+		"blog":  "note: ",
+	} {
+		found := folder("{kind: Bundle, name: acme}\n---\n{kind: Overlay, name: a, target: {kind: Pod}, omit: true, bundle: "+name+"}").Lint(options, nil)
+		if len(found) != 1 || !strings.HasPrefix(fmt.Sprintf("%s: %s", found[0].Severity, found[0].Message), want) {
+			t.Errorf("%s gives %v, want %s", name, found, want)
 		}
 	}
 }
@@ -242,6 +335,27 @@ func TestLintAcceptsWhatRuns(t *testing.T) {
 		"unknown kind":           "kind: Rule\nname: a\nwatch: {apiVersion: other.io/v1, kind: Thing}\nremember: ${self.spec.anything}",
 		"let for two kinds": shopRule + "remember: ${where}\n---\nkind: Rule\nname: pods\nwatch: {apiVersion: v1, kind: Pod}\nremember: ${where}\n" +
 			"---\nkind: Library\nlet: {where: '${self.spec.?nodeName.or(self.spec.?port)}'}",
+
+		"another kind of a group":  watching("example.com/v1", "Ship"),
+		"namesake of a built-in":   watching("example.com/v1", "Service"),
+		"kind of a family":         watching("eks.example.com/v1", "VLAgent") + besideAgent,
+		"kind with a prefix":       watching("example.com/v1", "XShop"),
+		"group of a family":        watching("ecs.example.com/v1", "VMAgent") + besideAgent,
+		"group below a built-in":   watching("gateway.networking.k8s.io/v1", "Gateway"),
+		"group beside a built-in":  watching("networking.x-k8s.io/v1", "Ingress"),
+		"newer built-in kind":      watching("networking.k8s.io/v1", "PodNetwork"),
+		"newer built-in version":   watching("networking.k8s.io/v2", "Ingress"),
+		"any version":              memoOver("apiVersion: example.com/*, kind: Shop", "things.list(n)"),
+		"memo on a cluster's kind": memoOver("apiVersion: v1, kind: Node", "things.get(n)"),
+		"memo on one namespace":    memoOver("apiVersion: v1, kind: Pod, namespace: a", "things.get(n)"),
+		"memo on an unknown kind":  memoOver("apiVersion: other.io/v1, kind: Pod", "things.get(n)"),
+		"get after a memo":         strings.Replace(memoOver("apiVersion: v1, kind: Pod", "things.get(n, n)"), "find('a')", "find('a').or(things.get('b'))", 1),
+		"enum in pieces":           podWith("imagePullPolicy: If${self.spec.mode}"),
+		"forms of a quantity":      podWith("resources: {limits: {a: '1e3', b: .5Gi, c: 100m, d: '${self.spec.port}Mi'}}"),
+		"list that is replaced":    admitting("mutate: {spec: {containers: [{$$patch: replace}, {name: a}], tolerations: [{key: a}]}}"),
+		"merge key from a layer":   admitting("mutate: {spec: {containers: [{$merge: ['${self.spec.containers[0]}', {image: a}]}]}}"),
+		"validation":               validatedBy("rule: 'self == oldSelf.orValue(self) && isQuantity(self)', optionalOldSelf: true"),
+		"validation of an object":  apiWith("type: object, properties: {min: {type: integer, required: true}}, x-kubernetes-validations: [{rule: self.min > 0}]"),
 	} {
 		if found := lint(rule); len(found) > 0 {
 			t.Errorf("%s: %q", name, found)

@@ -53,6 +53,8 @@ type loader struct {
 	offConversions []*Conversion
 	offEndpoints   []*Endpoint
 	offOverlays    []*Overlay
+	// validatedFields are for lint too, which compiles their rules.
+	validatedFields []validatedField
 }
 
 // Load checks and compiles a bundle. An error in its files or parameters is an Errors.

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	keepUnknown = "x-kubernetes-preserve-unknown-fields"
-	intOrString = "x-kubernetes-int-or-string"
+	keepUnknown    = "x-kubernetes-preserve-unknown-fields"
+	intOrString    = "x-kubernetes-int-or-string"
+	validationsKey = "x-kubernetes-validations"
 )
 
 var (
@@ -198,6 +199,9 @@ func (a *apiLoader) field(n *syntax.Node, path string) map[string]any {
 	}
 	if len(a.l.errs) == errorsBefore {
 		checkFieldSchema(d, schema)
+	}
+	if len(a.l.errs) == errorsBefore && d.has(validationsKey) {
+		a.l.validatedFields = append(a.l.validatedFields, validatedField{validations: d.Get(validationsKey), schema: schema})
 	}
 	return schema
 }

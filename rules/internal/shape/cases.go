@@ -134,5 +134,5 @@ func (s *Shape) Uniform() *Shape {
 	if s.Is(Map, List) {
 		return s.Each(unwritten)
 	}
-	return s.With(func(c *Shape) { c.Constant = nil })
+	return s.AnyText()
 }

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/operon-dev/operon/celfuncs/builtin"
 )
@@ -44,23 +43,6 @@ func (k Kinds) Get(apiVersion, kind string) *Shape {
 	return cmp.Or(k[schema.FromAPIVersionAndKind(apiVersion, kind)], builtIn().anyObject)
 }
 
-// Siblings returns the known kinds in apiVersion's group, and the versions that have this kind in any group.
-func (k Kinds) Siblings(apiVersion, kind string) (kinds, apiVersions []string) {
-	group := schema.FromAPIVersionAndKind(apiVersion, kind).Group
-	for gvk := range k {
-		if gvk.Group == group {
-			kinds = append(kinds, gvk.Kind)
-		}
-		if gvk.Kind == kind {
-			apiVersions = append(apiVersions, gvk.GroupVersion().String())
-		}
-	}
-	slices.SortFunc(apiVersions, func(a, b string) int {
-		return cmp.Or(version.CompareKubeAwareVersionStrings(b[strings.Index(b, "/")+1:], a[strings.Index(a, "/")+1:]), cmp.Compare(a, b))
-	})
-	return kinds, apiVersions
-}
-
 // Named returns the shape of a built-in kind or part, such as PodSpec, in its most stable version.
 func Named(name string) *Shape { return builtIn().types[builtin.ForName(name)] }
 
@@ -78,10 +60,16 @@ func FromParameter(name string, openAPI any) *Shape {
 	return s
 }
 
+// generatedQuantitySuffix is part of the pattern that controller-gen gives a quantity.
+const generatedQuantitySuffix = `(([KMGTPE]i)|[numkMGTPE]|([eE]`
+
 func fromOpenAPI(name string, openAPI any, prunes bool) *Shape {
 	keys, _ := openAPI.(map[string]any)
 	t, _ := keys["type"].(string)
+	pattern, _ := keys["pattern"].(string)
 	switch {
+	case keys["x-kubernetes-int-or-string"] == true && strings.Contains(pattern, generatedQuantitySuffix):
+		return quantity
 	case keys["x-kubernetes-int-or-string"] == true:
 		return Simple(Scalar)
 	case t == "string" && keys["enum"] != nil:
@@ -151,8 +139,14 @@ func (x *index) fromType(t *builtin.Type) *Shape {
 		x.types[t] = s
 		for name, field := range t.Fields {
 			s.Fields[name] = x.fromType(field.Type)
+			if field.Merge && field.Type.Form == builtin.List {
+				s.Fields[name].MergeKey = field.Key
+			}
 		}
 		return s
+	}
+	if t.Name == "Quantity" {
+		return quantity
 	}
 	if len(t.Enum) > 0 {
 		return OneOf(t.Enum...)

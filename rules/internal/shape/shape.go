@@ -4,7 +4,9 @@ package shape
 
 import (
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/operon-dev/operon/rules/internal/syntax"
 )
@@ -51,6 +53,12 @@ type Shape struct {
 
 	// Enum has all the texts that a schema allows, and Required the keys that it demands.
 	Enum, Required []string
+	// OnlyQuantity says that a schema allows no text but a quantity.
+	OnlyQuantity bool
+	// MergeKey is the key by which a patch merges a list's items, if it does.
+	MergeKey string
+	// Namespaced says that a source has objects of several namespaces.
+	Namespaced bool
 
 	// Inferred says that a map is one that a tree makes, and not one that a schema allows.
 	Inferred bool
@@ -62,6 +70,8 @@ type Shape struct {
 	Items []*Shape
 	// Constant is the text, if it is known.
 	Constant *string
+	// Pieces are what a text has around its expressions.
+	Pieces []string
 	// Random says that a text differs in each pass.
 	Random bool
 	// At is where the value is given, and Hint how to mend it there if it has the wrong type.
@@ -264,7 +274,53 @@ func (s *Shape) Takes(got *Shape) bool {
 	return s.Is(Text) && got.Is(Scalar, Opaque)
 }
 
+var (
+	quantity      = &Shape{Type: Scalar, OnlyQuantity: true}
+	quantityText  = regexp.MustCompile(`^\s*[-+]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?\d+)?\s*$`)
+	quantityPiece = regexp.MustCompile(`^[-+.\d\sKMGTPEinumke]*$`)
+)
+
 // Allows reports whether a text is one that s can be. The empty text stands for a field's default.
 func (s *Shape) Allows(text string) bool {
-	return s == nil || len(s.Enum) == 0 || text == "" || slices.Contains(s.Enum, text)
+	switch {
+	case s == nil || text == "":
+		return true
+	case s.OnlyQuantity:
+		return quantityText.MatchString(text)
+	}
+	return len(s.Enum) == 0 || slices.Contains(s.Enum, text)
+}
+
+// AllowsPiece reports whether s can be a text that has this one in it.
+func (s *Shape) AllowsPiece(piece string) bool {
+	if s.OnlyQuantity {
+		return quantityPiece.MatchString(piece)
+	}
+	return len(s.Enum) == 0 || slices.ContainsFunc(s.Enum, func(text string) bool { return strings.Contains(text, piece) })
+}
+
+// AnyText returns s, less what is known of its text.
+func (s *Shape) AnyText() *Shape {
+	return s.With(func(c *Shape) {
+		c.Constant = nil
+		c.Pieces = nil
+	})
+}
+
+// Lacks reports whether s is a map that a tree writes without a key. It is false
+// where s has a key that its schema lacks, since that may be the one, misspelt.
+func (s *Shape) Lacks(key string, schema *Shape) bool {
+	if !s.Is(Map) || !s.Inferred || !s.Closed || s.Partial {
+		return false
+	}
+	_, has := s.Fields[key]
+	return !has && !s.HasKeyBeyond(schema)
+}
+
+// HasKeyBeyond reports whether a map has a key that a schema does not allow.
+func (s *Shape) HasKeyBeyond(schema *Shape) bool {
+	return slices.ContainsFunc(s.Keys(), func(key string) bool {
+		_, known := schema.Field(key)
+		return !known
+	})
 }

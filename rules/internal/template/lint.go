@@ -31,6 +31,8 @@ type Linter struct {
 	probed map[string]bool
 	// places has what placeOf has worked out.
 	places map[spot]syntax.Pos
+	// memo is the innermost one that the walk is in, if any.
+	memo   *Binding
 	budget int
 }
 
@@ -270,6 +272,7 @@ func (l *Linter) pipe(p *pipe, start, schema *shape.Shape) *shape.Shape {
 		switch n.(type) {
 		case *object, *patch:
 			l.Check(got, schema, n.pos(), false)
+			l.checkMergeKeys(got, schema, n.pos())
 			it = strategic.Merge(it, got)
 		default:
 			l.Check(it, schema, p.at, false)
@@ -322,6 +325,7 @@ func (l *Linter) text(n *text) *shape.Shape {
 	for i, part := range n.parts {
 		if plain, ok := part.(*literal); ok {
 			fmt.Fprint(&constant, plain.value)
+			got.Pieces = append(got.Pieces, fmt.Sprint(plain.value))
 			continue
 		}
 		parts[i] = l.node(part)

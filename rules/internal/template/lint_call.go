@@ -134,6 +134,11 @@ func (w walk) checkArguments(call invocation) {
 		w.l.warn(call.at, "number", !isUnsure, "a field of type number is an integer whenever it is whole; convert it with double() first")
 	case "at":
 		w.path(call, call.args[0], call.args[1])
+	case "get":
+		if w.l.memo != nil && call.isMethod && len(call.args) == 2 {
+			isComplete := slices.ContainsFunc(call.args[0].Cases(), func(source *shape.Shape) bool { return source == nil || !source.Namespaced })
+			w.l.judge(call.at, "namespace", isComplete, "the memo %s has no self to take a namespace from; write get(namespace, name)", w.l.memo.Name)
+		}
 	case "where":
 		if source := call.args[0]; source != nil && source.Type == shape.Source {
 			w.path(call, source.Elem, call.args[1])
@@ -191,7 +196,7 @@ func (w walk) membership(call invocation) {
 		}
 	}
 	if len(list.Items) > 0 {
-		w.comparison(call, call.args[0], list.Item().With(func(s *shape.Shape) { s.Constant = nil }))
+		w.comparison(call, call.args[0], list.Item().AnyText())
 	}
 }
 
@@ -210,7 +215,7 @@ func (w walk) comparison(call invocation, a, b *shape.Shape) {
 	w.enumeration(call, a, b)
 	w.enumeration(call, b, a)
 	// What follows may be only for some of the texts that a name can be.
-	w.forget(call.exprs[0], a.With(func(s *shape.Shape) { s.Constant = nil }))
+	w.forget(call.exprs[0], a.AnyText())
 }
 
 func mayEqual(a, b *shape.Shape) bool {

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -124,13 +125,36 @@ func (l *Linter) checkCase(got, wants *shape.Shape, at syntax.Pos, whole bool) {
 	case want == nil:
 	case got.Constant != nil:
 		l.ask(at, "="+*got.Constant, want.Allows(*got.Constant), func() verdict {
-			return verdict{message: fmt.Sprintf("%q is not allowed here%s", *got.Constant, syntax.Suggest(*got.Constant, want.Enum))}
+			return verdict{message: fmt.Sprintf("%q is not allowed here%s", *got.Constant, textAdvice(*got.Constant, want))}
 		})
+	case len(got.Pieces) > 0:
+		for _, piece := range got.Pieces {
+			l.ask(at, "~"+piece, want.AllowsPiece(piece), func() verdict { return wrongPiece(piece, got, want, wants.MayBe(shape.Bool)) })
+		}
 	case got.Is(shape.List) && want.Is(shape.List):
 		l.Check(got.Elem, want.Elem, at, whole)
 	case got.Is(shape.Map) && want.Is(shape.Map):
 		l.checkMap(got, want, at, whole && got.Inferred && !got.Partial)
 	}
+}
+
+// textAdvice ends a message about a text that a schema does not allow.
+func textAdvice(text string, want *shape.Shape) string {
+	if want.OnlyQuantity {
+		return "; write a quantity, such as 500m, 1G or 2Gi"
+	}
+	return syntax.Suggest(text, want.Enum)
+}
+
+func wrongPiece(piece string, got, want *shape.Shape, isCondition bool) verdict {
+	advice := textAdvice(piece, want)
+	switch {
+	case got.Hint != nil && got.Hint.Text == lineBreakAdvice:
+		advice = "; " + lineBreakAdvice
+	case isCondition:
+		advice = "; put all of it inside one ${…}"
+	}
+	return verdict{message: fmt.Sprintf("a text with %q in it is not allowed here%s", piece, advice)}
 }
 
 func wrongType(got, want *shape.Shape, at syntax.Pos) verdict {
@@ -176,5 +200,28 @@ func (l *Linter) checkMap(got, want *shape.Shape, at syntax.Pos, whole bool) {
 	for _, name := range want.Required {
 		_, has := got.Fields[name]
 		l.warn(at, "needs "+name, has, "%s needs %q; the server refuses it without", want.Name, name)
+	}
+}
+
+// checkMergeKeys finds an item of a strategic patch that lacks the key by which its list merges.
+func (l *Linter) checkMergeKeys(patch, schema *shape.Shape, at syntax.Pos) {
+	for _, c := range patch.Cases() {
+		if c == nil || schema == nil || !l.spend() {
+			continue
+		}
+		for name, key := range c.Written {
+			field, _ := schema.Field(name)
+			l.checkMergeKeys(c.Fields[name], field, cmp.Or(key.At, at))
+		}
+		if !c.Is(shape.List) || schema.MergeKey == "" {
+			continue
+		}
+		for _, item := range c.Elem.Cases() {
+			if item.Is(shape.Map) {
+				l.judge(cmp.Or(item.At, at), "merge key", !item.Lacks(schema.MergeKey, schema.Elem),
+					"this %s needs %q, the key by which its list merges", schema.Elem.Name, schema.MergeKey)
+			}
+		}
+		l.checkMergeKeys(c.Elem, schema.Elem, at)
 	}
 }

@@ -231,5 +231,9 @@ func (w walk) def(b *Binding, args []ast.Expr) *shape.Shape {
 		}
 		w.l.values[parameter] = got[i]
 	}
+	if b.isMemo {
+		defer func(outer *Binding) { w.l.memo = outer }(w.l.memo)
+		w.l.memo = b
+	}
 	return w.l.result(b.tree)
 }
