@@ -6,14 +6,12 @@ let:
   clusterProblems:
     - $splice: ${nameProblems(53)}
     - $splice: ${specProblems}
-    - $if: ${has(spec.upgradeStrategy) && has(spec.upgradeStrategy.type) && origin != 'RayCluster'}
-      $then: upgradeStrategy.type is not for the cluster of a ${origin}
 
   # The other checks read the Ray containers.
   specProblems:
     $if: ${([head] + groups).exists(group, empty(group.template.?spec.containers))}
     $then: [each template needs a container]
-    $else: ${groupProblems + faultToleranceProblems + autoscalerProblems + tokenProblems + alphaProblems}
+    $else: ${groupProblems + faultToleranceProblems + autoscalerProblems + tokenProblems + upgradeProblems + alphaProblems}
 
   groupProblems:
     - $if: ${groups.distinctBy(group, group.groupName).size() < groups.size()}
@@ -84,6 +82,11 @@ let:
         - {$if: "${self.kind != 'RayCluster'}", $then: "enableK8sTokenAuth is not for a ${self.kind}"}
         - {$if: "${!tokenMode || !rayIsAtLeast('2.55.0')}", $then: enableK8sTokenAuth needs token mode and rayVersion 2.55.0 or later}
         - {$if: "${!empty(auth.?secretName)}", $then: enableK8sTokenAuth takes no secretName}
+
+  upgradeProblems:
+    - $let: {maker: "${self.kind == 'RayCluster' ? origin : self.kind}"}
+      $if: ${has(spec.?upgradeStrategy.type) && maker != 'RayCluster'}
+      $then: upgradeStrategy.type is not for the cluster of a ${maker}
 
   alphaProblems:
     - $for: {path: [networkPolicy, tlsOptions, historyServerOptions, gcsFaultToleranceOptions.storage]}

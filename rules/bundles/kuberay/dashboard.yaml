@@ -14,7 +14,11 @@ defs:
     $given:
       service: ${headServicesOf(cluster.metadata.name).first()}
     $let:
-      port: ${service.spec.?ports.orValue([]).filter(port, port.?name.orValue('') == 'dashboard').first().?port.orValue(8265)}
+      ports: ${service.spec.?ports.orValue([])}
+      podPort: ${dashboardPortOf(headOf(cluster))}
+      named: ${ports.filter(port, port.?name.orValue('') == 'dashboard')}
+      leadingThere: ${ports.filter(port, port.?targetPort.orValue(port.port) in [podPort, 'dashboard'])}
+      port: ${(named + leadingThere).first().?port.orValue(podPort)}
     $do: ${service.metadata.name}.${self.metadata.namespace}.svc.${params.clusterDomain}:${port}
 
   dashboardURL(address, path): "http://${params.dashboardAddress == '' ? address : params.dashboardAddress}${path}"

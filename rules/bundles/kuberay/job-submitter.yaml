@@ -72,7 +72,7 @@ defs:
 
   usualContainer(cluster):
     name: ray-job-submitter
-    image: ${rayContainerOf(cluster.spec.headGroupSpec).?image}
+    image: ${rayContainerOf(headOf(cluster)).?image}
     resources:
       requests: {cpu: 500m, memory: 200Mi}
       limits: {cpu: "1", memory: 1Gi}
@@ -99,7 +99,7 @@ defs:
         ray job logs --address ${base} --follow ${id}
       given:
         $first:
-          - ${job.?submitterPodTemplate}
+          - ${job.?submitterPodTemplate.optMap(template, cleanTemplate(template))}
           - spec: {restartPolicy: Never, containers: ["${usualContainer(cluster)}"]}
       volumes: ${(given.spec.?volumes.orValue([]) + tokenVolumes(cluster)).distinctBy(volume, volume.name)}
     $merge: ${given}

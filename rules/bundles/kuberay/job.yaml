@@ -76,7 +76,12 @@ steps:
       spec:
         backoffLimit: ${self.spec.?submitterConfig.backoffLimit.orValue(2)}
         template: ${submitterTemplate(jobCluster.value(), readyAt.value())}
+  - name: deleteImmovable
+    when: ${working == 'Running' && ownCluster.hasValue()}
+    delete: ${immovable(frontHeadService(ownCluster.value()))}
+    wait: true
   - name: service
+    after: [deleteImmovable]
     when: ${working == 'Running' && ownCluster.hasValue()}
     update: never
     keep: true

@@ -1,6 +1,6 @@
 kind: Library
 description: A RayService's applications, and the Services and endpoints through which they are reached.
-public: [serveTarget, serveConfigID, applicationsIn, frontServicesFor, ownServices, frontedClusters, frontHeads, proxyURL, endpointCount]
+public: [serveTarget, serveConfigID, applicationsIn, frontServicesFor, frontedClusters, frontHeads, proxyURL, endpointCount]
 
 sources:
   endpointSlices: {apiVersion: discovery.k8s.io/v1, kind: EndpointSlice, onDemand: true}
@@ -18,9 +18,8 @@ let:
       headers: ${dashboardHeaders(address, cluster.metadata.name)}
   serveConfigID: ${hash([newest.?metadata.uid, self.spec.?serveConfigV2])}
 
-  ownService: ${self.spec.?serveService.orValue({})}
+  ownService: ${withoutNulls(self.spec.?serveService.orValue({}))}
   serveServiceName: ${coalesce([ownService.?metadata.name]).orValue(name + '-serve-svc')}
-  ownServices: ${frontServices.list(self.metadata.namespace, originLabels)}
   frontedClusters:
     - $for: {service: "${ownServices}"}
       $if: ${service.metadata.name in [name + '-head-svc', serveServiceName]}

@@ -128,8 +128,13 @@ steps:
         labels:
           ray.io/serve: ${string(steps.probeProxies.items.exists(item, item.state == 'done' && item.each.url == proxyURL(it).orValue('')))}
 
-  - name: services
+  - name: deleteImmovable
     after: [labelHeads]
+    when: ${serving}
+    delete: ${frontServicesFor(target.cluster).map(wanted, immovable(wanted)).flatten()}
+    wait: true
+  - name: services
+    after: [deleteImmovable]
     when: ${serving}
     update: never
     keep: true

@@ -1,6 +1,7 @@
 kind: Library
 description: The Services that lead to a cluster.
-public: [headServicesOf, headServiceOf, servePortsOf, frontHeadService, movedTo, leadsElsewhere, dashboardPort]
+public: [headServicesOf, headServiceOf, servePortsOf, frontHeadService, ownServices, movedTo, leadsElsewhere, immovable,
+  dashboardPort, dashboardPortOf]
 
 sources:
   headServices: {apiVersion: v1, kind: Service, labels: ray.io/node-type=head}
@@ -12,9 +13,12 @@ let:
     - {name: gcs-server, port: 6379}
     - {name: dashboard, port: 8265}
     - {name: serve, port: 8000}
-  dashboardPort: ${portOf(rayContainerOf(head), 'dashboard', 8265)}
+  dashboardPort: ${dashboardPortOf(head)}
+  ownServices: ${frontServices.list(self.metadata.namespace, originLabels)}
 
 defs:
+  dashboardPortOf(group): ${portOf(rayContainerOf(group), 'dashboard', 8265)}
+
   headIdentity(clusterName):
     ray.io/cluster: ${clusterName}
     ray.io/node-type: head
@@ -25,7 +29,7 @@ defs:
     $let:
       declared:
         - $for:
-            port: ${rayContainerOf(cluster.spec.headGroupSpec).?ports}
+            port: ${rayContainerOf(headOf(cluster)).?ports}
           name: ${coalesce([port.?name, string(port.containerPort) + '-port'])}
           port: ${port.containerPort}
     $do: "${((empty(declared) ? usualPorts : declared) + [{'name': 'metrics', 'port': 8080}]).distinctBy(port, port.name)}"
@@ -34,7 +38,7 @@ defs:
   # The metadata and spec of a cluster's head Service, without its name and headServiceAnnotations.
   headServiceOf(cluster):
     $let:
-      group: ${cluster.spec.headGroupSpec}
+      group: ${headOf(cluster)}
       own: ${group.?headService.orValue({})}
       ownPorts: ${own.?spec.ports.orValue([])}
       serviceType: ${coalesce([own.?spec.type, group.?serviceType])}
@@ -71,3 +75,11 @@ defs:
   movedTo(service, wanted):
     $merge: ${service.omit(['spec'])}
     spec: ${merge(wanted.spec, service.spec.pick(['clusterIP', 'clusterIPs']))}
+
+  # A Service keeps its cluster IP for life. So a headless one cannot move to a type that needs an IP, and has to be made anew.
+  immovable(wanted):
+    - $for: {service: "${ownServices}"}
+      $if: ${service.metadata.name == wanted.metadata.name && leadsElsewhere(service, wanted) && isHeadless(service) && needsIP(wanted)}
+      $then: ${service}
+  isHeadless(service): ${service.spec.?clusterIP.orValue('') == 'None'}
+  needsIP(service): ${!isHeadless(service) && service.spec.?type.orValue('') in ['NodePort', 'LoadBalancer']}

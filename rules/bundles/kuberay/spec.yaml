@@ -1,10 +1,11 @@
 kind: Library
 description: Reads the spec of a cluster, whether a RayCluster, a RayJob or a RayService holds it.
-public: [spec, head, groups, origin, autoscaling, autoscaler, faultTolerant, rayContainerOf, startParamsOf, portOf, variableOf,
+public: [spec, head, groups, origin, autoscaling, autoscaler, faultTolerant, headOf, rayContainerOf, startParamsOf, portOf, variableOf,
   rayIsAtLeast, isGPU, shapeNote, shapeOf]
 
 let:
-  spec:
+  spec: ${cleanSpec(writtenSpec)}
+  writtenSpec:
     $first:
       - {$if: "${self.kind == 'RayJob'}", $then: "${self.spec.?rayClusterSpec.orValue({})}"}
       - {$if: "${self.kind == 'RayService'}", $then: "${self.spec.rayClusterConfig}"}
@@ -32,6 +33,7 @@ let:
     - workerGroupSpecs.template.spec.schedulingGates
 
 defs:
+  headOf(cluster): ${cleanGroup(cluster.spec.headGroupSpec)}
   rayContainerOf(group): ${group.template.spec.containers[0]}
   startParamsOf(group): ${group.?rayStartParams.orValue({})}
   variableOf(container, variable): ${container.?env.orValue([]).filter(v, v.name == variable).first()}
@@ -44,5 +46,8 @@ defs:
   # A hash of what cannot change in running Pods. Clients respell specs, so it is blind to empty values and to notation.
   shapeOf(clusterSpec): >-
     ${hash(clusterSpec.omit(shapeless).leaves().transformMap(path, value,
-      path.matches(r'\.(limits|requests|overhead)\.|\.(sizeLimit|divisor)$') && isQuantity(value)
-        ? dyn(quantity(value).asApproximateFloat()) : value))}
+      takesQuantity(path) && isQuantity(value) ? dyn(inDecimal(value)) : value))}
+  takesQuantity(path): >-
+    ${path.matches(r'\.(limits|requests|overhead)\.|\.(sizeLimit|divisor)$|^(headGroupSpec|workerGroupSpecs\.[0-9]+)\.resources\.')}
+  # A product has the notation of its first term, so 1Gi and 1073741824 give the same text.
+  inDecimal(amount): ${string(quantity(1) * quantity(amount))}

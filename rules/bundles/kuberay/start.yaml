@@ -40,13 +40,16 @@ defs:
   fromGroupResources(resources):
     $let:
       amounts: ${resources.transformMap(key, amount, isQuantity(amount), amount)}
-      custom: ${amounts.transformMap(key, amount, parameterFor(key.lowerAscii()) == '', quantity(amount).asApproximateFloat())}
+      custom: ${amounts.transformMap(key, amount, parameterFor(key.lowerAscii()) == '', asNumber(amount))}
     $merge:
       - $for:
           key, amount: ${amounts}
         $if: ${!(key in custom)}
         ${parameterFor(key.lowerAscii())}: ${string(amount.whole())}
       - {$if: "${!empty(custom)}", resources: "'${toJSON(custom)}'"}
+
+  # Rounded to the nine places that a quantity has, or 0.3 would be 0.30000000000000004.
+  asNumber(amount): ${double('%.9f'.format([quantity(amount).asApproximateFloat()]))}
 
   parameterFor(resource):
     $first:
@@ -72,9 +75,9 @@ defs:
         $let: {limits: "${aboveZero(allLimits)}"}
         $first:
           - $given: {amount: "${limits[?'aws.amazon.com/neuroncore']}"}
-            neuron_cores: ${quantity(amount).asApproximateFloat()}
+            neuron_cores: ${asNumber(amount)}
           - $given: {amount: "${limits[?'google.com/tpu']}"}
-            TPU: ${quantity(amount).asApproximateFloat()}
+            TPU: ${asNumber(amount)}
       resources: ${tryJSON(regex.replace(given, '^[\'"` ]+|[\'"` ]+$', ''))}
     $if: ${type(resources) == map && !('neuron_cores' in resources) && !('TPU' in resources)}
     $then: "'${toJSON(merge(resources, accelerator))}'"

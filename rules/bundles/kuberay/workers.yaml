@@ -10,10 +10,13 @@ let:
   slotsByName: "${workers.transformMapEntry(i, pod, {pod.metadata.name: slotOf(pod)})}"
   replicasByGroup: "${groups.distinctBy(group, group.groupName).transformMapEntry(i, group, {group.groupName: replicasOf(group)})}"
   wasRefused: ${self.condition('ReplicaFailure').?reason.orValue('') == 'FailedCreateWorkerPod'}
+  # Thousands of new Pods do not fit the memory of one pass. Those of one batch wake the rule for the next.
+  podsPerBatch: 250
 
 defs:
   groupOf(pod): ${pod.label('ray.io/group').orValue('')}
   indexOf(pod): ${pod.label('ray.io/worker-group-replica-index').orValue('')}
+  hostOf(pod): ${attempt(int(pod.metadata.labels['ray.io/replica-host-index'])).orValue(0)}
   replicaOf(pod): ${pod.label('ray.io/worker-group-replica-name').orValue(pod.metadata.name)}
   slot(groupName, index): ${groupName}/${index}
   slotOf(pod): ${slot(groupOf(pod), indexOf(pod))}
@@ -22,8 +25,7 @@ defs:
   wantedReplicas(group): >-
     ${group.?suspend.orValue(false) ? 0 : math.least(math.greatest(group.replicas, group.minReplicas), group.maxReplicas)}
 
-  replicasOf(group): >-
-    ${workers.filter(pod, groupOf(pod) == group.groupName).groupBy(pod, group.numOfHosts > 1 ? replicaOf(pod) : pod.metadata.name).values()}
+  replicasOf(group): ${workers.filter(pod, groupOf(pod) == group.groupName).groupBy(pod, replicaOf(pod)).values()}
 
   # New names follow from the slot and from the last Pod that was seen there. So they stay the same until the
   # new Pods have been seen, and a create that is repeated cannot make a second one.
@@ -49,8 +51,9 @@ defs:
   seenNow(seen): ${merge(seen.orValue({}), slotsInUse.omit(groups.map(group, unfinished(group, seen)).flatten().map(place, [place])))}
 
   mustGo(pod, group): ${isDead(pod) || isOutdated(pod) || pod.metadata.name in namedIn(group)}
-  isBroken(replica, group, seen): >-
-    ${replica.exists(pod, mustGo(pod, group)) || (replica.size() < group.numOfHosts && !(slotOf(replica[0]) in unfinished(group, seen)))}
+  isBroken(replica, group, seen): ${replica.exists(pod, mustGo(pod, group)) || hasSpareHost(replica, group) || hasLostHost(replica, group, seen)}
+  hasSpareHost(replica, group): ${replica.size() > group.numOfHosts || replica.exists(pod, hostOf(pod) >= group.numOfHosts)}
+  hasLostHost(replica, group, seen): ${replica.size() < group.numOfHosts && !(slotOf(replica[0]) in unfinished(group, seen))}
 
   unwantedWorkers(seen): ${groups.map(group, unwantedReplicas(group, seen)).flatten(2)}
   unwantedReplicas(group, seen):
@@ -71,11 +74,13 @@ defs:
     - ${replica.all(pod, pod.isTrue('Ready'))}
     - "${isInt(indexOf(replica[0])) ? -int(indexOf(replica[0])) : 0}"
 
+  replicasPerBatch(group): ${math.greatest(podsPerBatch / math.greatest(group.numOfHosts, 1), 1)}
   missingWorkers(group, seen):
     $let:
-      missing: ${wantedReplicas(group) - replicasByGroup[group.groupName].size()}
-      free: ${lists.range(wantedReplicas(group)).map(index, slot(group.groupName, index)).filter(place, !(place in slotsInUse))}
-      places: "${unfinished(group, seen) + (missing > 0 ? free.slice(0, missing) : [])}"
+      present: ${replicasByGroup[group.groupName].size()}
+      batch: ${math.least(wantedReplicas(group) - present, replicasPerBatch(group))}
+      free: ${lists.range(present + batch).map(index, slot(group.groupName, index)).filter(place, !(place in slotsInUse))}
+      places: "${unfinished(group, seen) + (batch > 0 ? free.slice(0, batch) : [])}"
       template: ${workerTemplate(group)}
     $do:
       - $for:
@@ -87,5 +92,5 @@ defs:
           annotations: {$if: "${recreates}", "${shapeNote}": "${shape}"}
           labels:
             ray.io/worker-group-replica-index: ${place.substring(group.groupName.size() + 1)}
-            ray.io/worker-group-replica-name: {$if: "${group.numOfHosts > 1}", $then: "${replicaName(group, place, seen)}"}
-            ray.io/replica-host-index: {$if: "${group.numOfHosts > 1}", $then: "${string(host)}"}
+            ray.io/worker-group-replica-name: {$if: "${group.numOfHosts > 1}", $then: "${replicaName(group, place, seen)}", $else: null}
+            ray.io/replica-host-index: {$if: "${group.numOfHosts > 1}", $then: "${string(host)}", $else: null}

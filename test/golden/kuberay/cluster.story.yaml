@@ -228,3 +228,70 @@ stories:
                 replicas: 1
                 template: {spec: {containers: [{name: ray, image: "ray:1"}], initContainers: [{name: wait-gcs-ready, image: "ray:1"}]}}
         expect: {Pod/demo-small-*: {spec: {initContainers: [{env: {$has: [{name: RAY_AUTH_TOKEN}, {name: FQ_RAY_IP}]}}]}}}
+
+  - name: equal quantities are one shape, whatever their notation
+    steps:
+      - apply:
+          $file: *demo
+          spec:
+            upgradeStrategy: {type: Recreate}
+            headGroupSpec:
+              resources: {disk: "0.7"}
+              template: {spec: {containers: [{name: ray, image: "ray:1", resources: {limits: {cpu: "0.3", memory: 1Gi, ephemeral-storage: "1e9"}}}]}}
+      - patch:
+          RayCluster/demo:
+            spec:
+              headGroupSpec:
+                resources: {disk: 700m}
+                template: {spec: {containers: [{name: ray, image: "ray:1", resources: {limits: {cpu: 300m, memory: 1073741824, ephemeral-storage: 1G}}}]}}
+        writes: {$lacks: {resource: pods}}
+      - patch: {RayCluster/demo: {spec: {headGroupSpec: {resources: {disk: 701m}}}}}
+        writes: {$has: {resource: pods, verb: delete}}
+
+  - name: a custom resource is the number that was given
+    steps:
+      - apply: {$file: *demo, spec: {headGroupSpec: {resources: {a: "0.3", b: 700m, c: "1500.1", d: 1Gi}}}}
+        expect: {Pod/demo-head-*: {spec: {containers: [{args: [{$contains: '{"a":0.3,"b":0.7,"c":1500.1,"d":1073741824}'}]}]}}}
+
+  - name: a null is a field that is not set
+    x-bare: &bare
+      metadata: {labels: null, annotations: null}
+      spec:
+        volumes: null
+        initContainers: [{name: setup, image: "ray:1", env: null}]
+        containers:
+          - {name: ray, image: "ray:1", command: null, args: null, env: null, ports: null, volumeMounts: null, livenessProbe: null, resources: {limits: null}}
+          - {name: log, image: "ray:1", resources: null}
+    steps:
+      - apply:
+          apiVersion: ray.io/v1
+          kind: RayCluster
+          metadata: {name: bare}
+          spec:
+            headGroupSpec: {template: *bare, headService: {metadata: null, spec: {ports: null}}}
+            workerGroupSpecs: [{groupName: small, replicas: 1, template: *bare}]
+        expect:
+          Pod: {$count: 2, spec: {containers: [{name: ray, livenessProbe: {periodSeconds: 5}}, {name: log}]}}
+          Service/bare-head-svc: {spec: {ports: {$size: 5}}}
+          RayCluster/bare: {status: {desiredCPU: "0"}}
+
+  - name: a large group is made in batches, and no Pod twice
+    steps:
+      - apply: {$file: *demo, spec: {workerGroupSpecs: [{groupName: large, replicas: 260, template: *template}]}}
+        expect: {Pod/demo-large-*: {$count: 260}}
+        writes: {$assert: "self.filter(write, write.resource == 'pods').size() == 261"}
+        assert: objects('Pod').map(p, p.label('ray.io/worker-group-replica-index').orValue('head')).distinct().size() == 261
+
+  - name: replicas are made anew when numOfHosts falls
+    steps:
+      - apply: {$file: *demo, spec: {workerGroupSpecs: [&slices {groupName: slice, replicas: 2, numOfHosts: 4, template: *template}]}}
+      - patch: {Pod/demo-*: *ready}
+      - patch: {RayCluster/demo: {spec: {workerGroupSpecs: [{<<: *slices, numOfHosts: 2}]}}}
+        expect:
+          Pod/demo-slice-*:
+            - {$count: 4, status: {$not: {phase: Running}}}
+            - {$where: {metadata: {labels: {ray.io/replica-host-index: "0"}}}, $count: 2}
+            - {$where: {metadata: {labels: {ray.io/replica-host-index: "1"}}}, $count: 2}
+      - patch: {RayCluster/demo: {spec: {workerGroupSpecs: [{<<: *slices, numOfHosts: 1}]}}}
+        expect: {Pod/demo-slice-*: {$count: 2, metadata: {labels: {ray.io/worker-group-replica-name: null, ray.io/replica-host-index: null}}}}
+        assert: objects('Pod').map(p, p.label('ray.io/worker-group-replica-index').orValue('head')).sort() == ['0', '1', 'head']

@@ -167,3 +167,55 @@ stories:
       - expect:
           RayJob/count: {status: {jobDeploymentStatus: Initializing, jobId: count-once}}
           RayCluster: {$count: 1, metadata: {name: count-first}}
+
+  - name: the cluster of a job takes no upgradeStrategy
+    steps:
+      - apply: {$file: *job, spec: {rayClusterSpec: {upgradeStrategy: {type: Recreate}}}}
+        events: [{type: Warning, message: upgradeStrategy.type is not for the cluster of a RayJob}]
+        expect: {RayJob/count: {status: {jobDeploymentStatus: ValidationFailed}}, RayCluster: null}
+
+  - name: a null in a template is a field that is not set
+    x-bare: &bare {spec: {volumes: null, containers: [{name: ray, image: "ray:1", command: null, env: null, ports: null}]}}
+    steps:
+      - apply:
+          apiVersion: ray.io/v1
+          kind: RayJob
+          metadata: {name: count}
+          spec: {entrypoint: python count.py, submitterPodTemplate: *bare, rayClusterSpec: {headGroupSpec: {template: *bare}}}
+      - <<: *start
+        expect: {Job/count: {spec: {template: {spec: {containers: [{env: {$has: {name: RAY_JOB_SUBMISSION_ID}}}]}}}}}
+
+  - name: the dashboard is found although the Service has another name for its port
+    steps:
+      - apply:
+          $file: *job
+          spec:
+            rayClusterSpec:
+              headGroupSpec:
+                rayStartParams: {dashboard-port: "8266"}
+                headService: {spec: {ports: [{name: ui, port: 8266}]}}
+                template: {spec: {containers: [{name: ray, image: "ray:1", ports: [{name: dashboard, containerPort: 8266}]}]}}
+      - <<: *start
+        expect: {RayJob/count: {status: {dashboardURL: {$regex: ":8266$"}}}}
+
+  - name: the dashboard is found behind another number of the Service
+    steps:
+      - apply:
+          $file: *job
+          spec:
+            rayClusterSpec:
+              headGroupSpec:
+                headService: {spec: {ports: [{name: ui, port: 80, targetPort: 8265}]}}
+                template: {spec: {containers: [{name: ray, image: "ray:1", ports: [{name: gcs-server, containerPort: 6379}]}]}}
+      - <<: *start
+        expect: {RayJob/count: {status: {dashboardURL: {$regex: ":80$"}}}}
+
+  - name: a headless Service is made anew for a retry that wants a NodePort
+    steps:
+      - apply: {$file: *job, spec: {backoffLimit: 1}}
+      - <<: *start
+        expect: {Service/count-head-svc: {spec: {clusterIP: None}}}
+      - patch: {RayJob/count: {spec: {rayClusterSpec: {headGroupSpec: {serviceType: NodePort}}}}}
+      - patch: *failed
+      - <<: *start
+        expect: {Service/count-head-svc: {spec: {type: NodePort, clusterIP: null}}}

@@ -115,3 +115,45 @@ stories:
       - advance: 1m
         assert: *leadsToActive
         expect: {RayCluster: {$count: 1}}
+
+  - name: the cluster of a service takes no upgradeStrategy
+    steps:
+      - apply: {$file: *shop, spec: {rayClusterConfig: {upgradeStrategy: {type: None}}}}
+        events: [{type: Warning, message: upgradeStrategy.type is not for the cluster of a RayService}]
+        expect: {RayCluster: null, RayService/shop: {status: {conditions: [{type: Ready, reason: ValidationFailed}]}}}
+
+  - name: a respelled quantity begins no upgrade
+    steps:
+      - apply:
+          $file: *shop
+          spec: {rayClusterConfig: {headGroupSpec: {template: {spec: {containers: [{name: ray, image: "ray:1", resources: {limits: {cpu: "0.3"}}}]}}}}}
+      - patch:
+          RayService/shop:
+            spec: {rayClusterConfig: {headGroupSpec: {template: {spec: {containers: [{name: ray, image: "ray:1", resources: {limits: {cpu: 300m}}}]}}}}}
+        expect: {RayCluster: {$count: 1}}
+
+  - name: a null in serveService is a field that is not set
+    replies: *running
+    steps:
+      - apply:
+          apiVersion: ray.io/v1
+          kind: RayService
+          metadata: {name: shop}
+          spec: {serveService: {metadata: null, spec: {ports: null}}, rayClusterConfig: {headGroupSpec: {template: *template}}}
+      - <<: *start
+        expect: {Service/shop-serve-svc: {spec: {ports: [{name: serve, port: 8000}]}}}
+
+  - name: only a headless Service is made anew for an upgrade to a LoadBalancer
+    replies: *running
+    steps:
+      - apply: *shop
+      - *start
+      - patch: {Service/shop-serve-svc: {spec: {clusterIP: 10.96.0.9}}}
+      - patch: {RayService/shop: {spec: {rayClusterConfig: {headGroupSpec: {serviceType: LoadBalancer}}}}}
+        expect: {Service/shop-head-svc: {spec: {clusterIP: None}}}
+      - <<: *start
+        assert: *leadsToActive
+        expect:
+          Service/shop-head-svc: {spec: {type: LoadBalancer, clusterIP: null}}
+          Service/shop-serve-svc: {spec: {type: LoadBalancer, clusterIP: 10.96.0.9}}
+          RayService/shop: {status: {pendingServiceStatus: null}}
