@@ -54,7 +54,10 @@ func (e invalid) Unwrap() error { return e.refusal }
 func (e invalid) Error() string {
 	var problems []string
 	for _, c := range e.causes {
-		problem := c.Field + ": " + quotedObject.ReplaceAllString(c.Message, "")
+		problem := quotedObject.ReplaceAllString(c.Message, "")
+		if c.Field != "" {
+			problem = c.Field + ": " + problem
+		}
 		if strings.HasSuffix(problem, "field is immutable") {
 			problem += " (delete the object to have it made anew, or give the step update: recreate)"
 		}

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -27,5 +28,12 @@ func TestSuccessorMayAskOnlyForWhatItsPredecessorHolds(t *testing.T) {
 		if got := isHeldBy(refusal, live); got != want {
 			t.Errorf("isHeldBy(%v) = %t, want %t", cause, got, want)
 		}
+	}
+}
+
+func TestRefusalNamesAFieldOnlyIfThereIsOne(t *testing.T) {
+	err := invalid{causes: []metav1.StatusCause{{Field: "spec.replicas", Message: "too many"}, {Message: "not today"}}}
+	if got, want := err.Error(), "spec.replicas: too many; not today"; got != want {
+		t.Errorf("the refusal reads %q, want %q", got, want)
 	}
 }
