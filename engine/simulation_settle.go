@@ -77,7 +77,7 @@ func (s *Simulation) discover() (changed bool, err error) {
 	if changed {
 		s.controller.Rediscovered()
 	}
-	return changed, err
+	return s.live.AskRemotes(context.Background()) || changed, err
 }
 
 // caughtUp reports whether every cache has passed on every event that it has been sent.

@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -114,7 +116,22 @@ func (w *World) open(kubeconfig string) *remote {
 	return other
 }
 
-func (o *remote) ask(ctx context.Context, tell bool) {
+// AskRemotes asks the other clusters at once what they serve, for a simulation, whose time is not theirs.
+func (w *World) AskRemotes(ctx context.Context) (changed bool) {
+	w.mu.Lock()
+	others := slices.Collect(maps.Values(w.remotes))
+	w.mu.Unlock()
+	for _, other := range others {
+		<-other.asked
+		if other.cluster != nil && other.ask(ctx, true) {
+			changed = true
+		}
+	}
+	return changed
+}
+
+// ask reports whether the cluster's health or its APIs have changed.
+func (o *remote) ask(ctx context.Context, tell bool) bool {
 	ctx, cancel := context.WithTimeout(ctx, RemoteTimeout)
 	defer cancel()
 	changed, err := o.cluster.Refresh(ctx)
@@ -130,4 +147,5 @@ func (o *remote) ask(ctx context.Context, tell bool) {
 			reader.Wake()
 		}
 	}
+	return changed
 }

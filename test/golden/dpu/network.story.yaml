@@ -166,6 +166,12 @@ stories:
       - delete: *all
         expect: *gone
 
+  - name: a cluster gets its copies as soon as it serves their kinds
+    given: [west.yaml]
+    steps:
+      - apply: *sample
+      - {<<: *westWithKinds, expect: {ServiceChainSet/bypass: {}, ServiceInterfaceSet/uplink: {}}}
+
   - name: a deletion waits for the copy, whose readiness is still followed
     steps:
       - apply: *sample
