@@ -104,6 +104,23 @@ func (c *SimulatedCluster) Serve(list *metav1.APIResourceList) { c.sim.Serve(lis
 // Resources returns what discovery would.
 func (c *SimulatedCluster) Resources() []*metav1.APIResourceList { return c.sim.Resources() }
 
+// Schema is what a kind allows for one value. nil allows anything.
+type Schema = sim.Schema
+
+// UnknownField is a field that a kind's schema lacks, and that the cluster therefore drops.
+type UnknownField = sim.UnknownField
+
+// Schemas returns the schema of each served version of a kind, by version. Callers must not change them.
+func (c *SimulatedCluster) Schemas(kind schema.GroupKind) map[string]*Schema {
+	return c.sim.Schemas(kind)
+}
+
+// UnknownFields returns the fields that the cluster would drop from an object, or from a merge patch.
+func (c *SimulatedCluster) UnknownFields(obj *unstructured.Unstructured) []UnknownField {
+	kind := obj.GroupVersionKind()
+	return c.Schemas(kind.GroupKind())[kind.Version].Unknown(obj.Object)
+}
+
 // ApplyOptions say how Apply writes.
 type ApplyOptions struct {
 	// User is "user" by default.

@@ -13,6 +13,7 @@ import (
 	"github.com/operon-dev/operon/cmd/operon/internal/object"
 	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/engine/names"
+	"github.com/operon-dev/operon/rules"
 )
 
 type renderOptions struct {
@@ -90,12 +91,19 @@ func submit(cmd *cobra.Command, cluster *engine.SandboxCluster, objects []input.
 	defer log.Done()
 	applied := 0
 	return cluster.Submit(cmd.Context(), objects, func(obj input.Object, warnings []string) {
+		for _, field := range cluster.UnknownFields(obj.Unstructured) {
+			warnf(log, "%s: %s: %s%s", obj.Pos, names.Of(obj.Unstructured), field, rules.Suggest(field.Name, field.Known))
+		}
 		for _, warning := range warnings {
-			log.Printf("%s %s: %s", log.Paint(console.Yellow, "warning:"), names.Of(obj.Unstructured), warning)
+			warnf(log, "%s: %s", names.Of(obj.Unstructured), warning)
 		}
 		applied++
 		log.Progress("applied %d of %d objects", applied, len(objects))
 	})
+}
+
+func warnf(log *console.Console, format string, args ...any) {
+	log.Printf("%s %s", log.Paint(console.Yellow, "warning:"), fmt.Sprintf(format, args...))
 }
 
 func (o *renderOptions) printResult(cmd *cobra.Command, cluster *engine.SandboxCluster, records []engine.Record) error {

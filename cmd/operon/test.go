@@ -53,13 +53,17 @@ func (o *testOptions) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	stories, err := o.read(paths)
+	log := console.New(cmd.ErrOrStderr())
+	stories, err := o.read(log, paths)
 	if err != nil {
 		return errors.Join(err, o.printUnread(cmd.OutOrStdout(), err))
 	}
 	report, err := o.playAll(cmd, stories)
 	if err != nil {
 		return err
+	}
+	for _, warning := range o.suite.Warnings() {
+		warnf(log, "%s", warning)
 	}
 	if err := o.print(cmd.OutOrStdout(), report); err != nil {
 		return err
@@ -100,7 +104,7 @@ func (o *testOptions) unpack(paths []string) (unpacked []string, remove func(), 
 	return unpacked, remove, nil
 }
 
-func (o *testOptions) read(paths []string) ([]*story.Story, error) {
+func (o *testOptions) read(log *console.Console, paths []string) ([]*story.Story, error) {
 	filter, err := regexp.Compile(o.filter)
 	if err != nil {
 		return nil, fmt.Errorf("--run: %w", err)
@@ -108,8 +112,11 @@ func (o *testOptions) read(paths []string) ([]*story.Story, error) {
 	var stories []*story.Story
 	var errs []error
 	for _, path := range paths {
-		files, err := story.Find(path)
+		files, misnamed, err := story.Find(path)
 		errs = append(errs, err)
+		for _, file := range misnamed {
+			warnf(log, "%s is skipped; to play its stories, name it *.story.yaml", file)
+		}
 		for _, file := range files {
 			found, err := story.Read(file)
 			stories = append(stories, found...)

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -31,6 +32,10 @@ type model struct {
 	kind      *kind
 	mergeType typed.ParseableType
 	managers  map[string]*managedfields.FieldManager // by subresource
+
+	// schema is made from mergeType when it is first asked for.
+	schema   *Schema
+	describe sync.Once
 
 	// Set only for a custom resource with a schema.
 	structural *structural.Structural

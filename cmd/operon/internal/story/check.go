@@ -25,7 +25,11 @@ func (p *player) check(s step) {
 		return
 	}
 	records := p.records(s.Get("sink"))
-	m := matcher{expand: p.expand, holds: func(assertion *rules.Node, self any) bool { return p.holds(assertion, self, records) }}
+	m := matcher{
+		expand:  p.expand,
+		holds:   func(assertion *rules.Node, self any) bool { return p.holds(assertion, self, records) },
+		dropped: p.dropped,
+	}
 	for _, f := range s.Fields {
 		found := p.expectation(m, f.Name(), f.Value, records)
 		p.errs = append(p.errs, found...)
@@ -47,25 +51,30 @@ func (p *player) expectation(m matcher, key string, n *rules.Node, records []any
 		}
 	case "result":
 		if len(p.seen.results) == 1 && n.Kind != rules.ListNode {
-			return m.match(n, p.seen.results[0], "result")
+			return m.matchAs(p.resultSchemas(), n, p.seen.results[0], "result")
 		}
-		return m.match(n, list(p.seen.results), "result")
+		return m.matchAs(listOf(p.resultSchemas()...), n, list(p.seen.results), "result")
 	case "warnings":
 		return p.warnings(n)
 	case "events":
 		wantsNone := n.Kind == rules.ListNode && len(n.Items) == 0
 		hasOperator := slices.ContainsFunc(n.Fields, func(f rules.Field) bool { return !isPlain(f) })
 		if wantsNone || hasOperator {
-			return m.match(n, list(p.seen.events), "events")
+			return m.matchAs(listOf(eventSchema), n, list(p.seen.events), "events")
 		}
-		return m.listOperator("$has", n, list(p.seen.events), "events")
+		if found = m.listOperator("$has", n, list(p.seen.events), "events"); len(found) > 0 {
+			return found
+		}
+		for _, event := range oneOrMore(n) {
+			found = append(found, m.vet(event, schemas{eventSchema}, "events[]")...)
+		}
 	case "records":
 		return m.match(n, records, "records")
 	case "writes":
 		if n.Kind == rules.ScalarNode {
 			return m.operator("$size", n, list(p.seen.writes), "writes")
 		}
-		return m.match(n, list(p.seen.writes), "writes")
+		return m.matchAs(listOf(p.writeSchema()), n, list(p.seen.writes), "writes")
 	case "assert":
 		for _, assertion := range oneOrMore(n) {
 			if !m.holds(assertion, nil) {
@@ -179,6 +188,12 @@ func (p *player) expect(m matcher, f rules.Field) (found rules.Errors) {
 			found = append(found, m.match(check, obj.Object, names.Of(obj)+":")...)
 		}
 	}
+	if len(found) > 0 {
+		return found
+	}
+	for _, check := range oneOrMore(f.Value) {
+		found = append(found, m.vet(check, p.kindSchemas(selector.Kind.GroupKind()), selector.Kind.Kind+":")...)
+	}
 	return found
 }
 
@@ -215,7 +230,7 @@ func (p *player) outcomes(m matcher, f rules.Field) (found rules.Errors) {
 		}
 		for _, got := range steps[want.Name()] {
 			if want.Value.Kind == rules.MapNode {
-				found = append(found, m.match(want.Value, got, f.Name()+": "+want.Name())...)
+				found = append(found, m.matchAs(schemas{outcomeSchema}, want.Value, got, f.Name()+": "+want.Name())...)
 			} else if got["state"] != want.Value.Value {
 				message := strings.TrimSuffix(fmt.Sprintf("%s: step %s is %s, want %v: %s", f.Name(), want.Name(), got["state"], want.Value.Value, got["message"]), ": ")
 				found = append(found, mismatch(want.Value, "%s", message)...)

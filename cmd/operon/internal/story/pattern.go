@@ -63,6 +63,8 @@ type matcher struct {
 	// expand returns a node's value with its references filled in, and holds evaluates an assertion.
 	expand func(*rules.Node) any
 	holds  func(assertion *rules.Node, self any) bool
+	// dropped has the names of the unknown fields that the story has written.
+	dropped map[string]bool
 }
 
 func mismatch(at *rules.Node, format string, args ...any) rules.Errors {
@@ -101,16 +103,22 @@ func (m matcher) matchMap(pattern *rules.Node, got any, path string) (found rule
 			found = append(found, m.operator(f.Name(), f.Value, got, path)...)
 			continue
 		}
-		key := fmt.Sprint(m.expand(f.Key))
-		if strings.HasPrefix(key, "$") && operatorKey.MatchString(key[1:]) {
-			key = key[1:]
-		}
+		key := m.key(f)
 		found = append(found, m.match(f.Value, entries[key], child(path, key))...)
 	}
 	if got == nil && len(found) > 0 && slices.ContainsFunc(pattern.Fields, isPlain) {
 		return mismatch(pattern, "%s is absent", path)
 	}
 	return found
+}
+
+// key returns the key that a plain field of a pattern stands for.
+func (m matcher) key(f rules.Field) string {
+	key := fmt.Sprint(m.expand(f.Key))
+	if strings.HasPrefix(key, "$") && operatorKey.MatchString(key[1:]) {
+		return key[1:]
+	}
+	return key
 }
 
 func isPlain(f rules.Field) bool { return !operatorKey.MatchString(f.Name()) }

@@ -28,6 +28,8 @@ type player struct {
 	eventCounts map[string]int64
 	// failing holds the failures that had begun by then.
 	failing map[string]bool
+	// dropped has the names of the unknown fields that the story has written.
+	dropped map[string]bool
 	errs    rules.Errors
 
 	answers input.Replies

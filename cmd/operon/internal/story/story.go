@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -45,14 +46,14 @@ var (
 	stepKeys     = slices.Concat(actions, expectations, []string{"name", "as", "dryRun", "cascade", "cluster", "replies", "sink", "version"})
 )
 
-// Find returns the story files at a path, which may be such a file.
-func Find(root string) (files []string, err error) {
+// Find returns the story files at a path, which may be such a file. misnamed are the other YAML files there that hold stories.
+func Find(root string) (files, misnamed []string, err error) {
 	info, err := os.Stat(root)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !info.IsDir() {
-		return []string{root}, nil
+		return []string{root}, nil, nil
 	}
 	err = fs.WalkDir(os.DirFS(root), ".", func(path string, e fs.DirEntry, err error) error {
 		switch {
@@ -61,13 +62,22 @@ func Find(root string) (files []string, err error) {
 			return fs.SkipDir
 		case !e.IsDir() && input.IsStory(e.Name()):
 			files = append(files, filepath.Join(root, path))
+		case !e.IsDir() && input.IsYAML(e.Name()) && holdsStories(filepath.Join(root, path)):
+			misnamed = append(misnamed, filepath.Join(root, path))
 		}
 		return err
 	})
 	if err == nil && len(files) == 0 {
 		err = fmt.Errorf("%s holds no stories; they are files named *.story.yaml", root)
 	}
-	return files, err
+	return files, misnamed, err
+}
+
+var storiesKey = regexp.MustCompile(`(?m)^stories:`)
+
+func holdsStories(file string) bool {
+	data, err := os.ReadFile(file)
+	return err == nil && storiesKey.Match(data)
 }
 
 // Read returns the stories of a file, or every error in it.

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,7 @@ type Suite struct {
 	reached map[stepID]bool
 	settled map[string]bool // snapshot files that a story has already had its say on
 	updated []string
+	warned  rules.Errors
 }
 
 func put[K comparable, V any](m *map[K]V, key K, value V) {
@@ -97,6 +99,21 @@ func (docs documentList) name() string {
 		return ""
 	}
 	return docs[0].Get("name").Text()
+}
+
+func (s *Suite) warnf(at rules.Pos, format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.warned.Addf(at, format, args...)
+}
+
+// Warnings returns the unknown fields in what the stories have written, in the order of the files.
+func (s *Suite) Warnings() rules.Errors {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(slices.Values(s.warned), func(a, b *rules.Error) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Error(), b.Error()))
+	})
 }
 
 // Updated returns the snapshot files that were rewritten.

@@ -41,7 +41,7 @@ func (p *player) checkVersion(n *rules.Node) {
 func (p *player) roundTrip(n *rules.Node) (found rules.Errors) {
 	for _, item := range flatten(n) {
 		for _, obj := range p.objects(item) {
-			found = append(found, p.roundTripOf(item, obj)...)
+			found = append(found, p.roundTripOf(item, obj.Unstructured)...)
 		}
 	}
 	return found

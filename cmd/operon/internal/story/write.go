@@ -105,17 +105,22 @@ func (p *player) patch(s step) error {
 			obj.SetGroupVersionKind(target.GroupVersionKind())
 			obj.SetNamespace(target.GetNamespace())
 			obj.SetName(target.GetName())
-			refusals = append(refusals, p.write(s, f.Value, obj))
+			refusals = append(refusals, p.write(s, f.Value, input.Object{Unstructured: obj, Pos: f.Value.Pos}))
 		}
 	}
 	return errors.Join(refusals...)
 }
 
 // write returns the cluster's refusal.
-func (p *player) write(s step, n *rules.Node, obj *unstructured.Unstructured) error {
+func (p *player) write(s step, n *rules.Node, given input.Object) error {
+	obj := given.Unstructured
 	if err := p.world.Prepare(obj); err != nil {
 		p.fail(n, err)
 		return nil
+	}
+	for _, field := range p.world.UnknownFields(obj) {
+		put(&p.dropped, field.Name, true)
+		p.suite.warnf(given.Pos, "%s: %s%s", obj.GetKind(), field, rules.Suggest(field.Name, field.Known))
 	}
 	if p.world.Get(obj) == nil {
 		// In a new object too, a null label is none; a server would keep it as an empty one.
@@ -183,7 +188,8 @@ func (p *player) delete(s step) error {
 }
 
 // objects returns what a path, an object, or a $file with a patch stands for.
-func (p *player) objects(n *rules.Node) (objects []*unstructured.Unstructured) {
+// Each has the place to warn of: its own file if that has unknown fields, and otherwise n.
+func (p *player) objects(n *rules.Node) (objects []input.Object) {
 	over, isMap := n.Data().(map[string]any)
 	file := n.Get("$file")
 	repeat := n.Get("$repeat")
@@ -220,7 +226,11 @@ func (p *player) objects(n *rules.Node) (objects []*unstructured.Unstructured) {
 				return strings.ReplaceAll(text, "$(i)", strconv.Itoa(i))
 			}).(map[string]any)}
 			p.fail(n, input.Check(obj))
-			objects = append(objects, obj)
+			at := n.Pos
+			if file != nil && len(p.world.UnknownFields(base.Unstructured)) > 0 {
+				at = base.Pos
+			}
+			objects = append(objects, input.Object{Unstructured: obj, Pos: at})
 		}
 	}
 	return objects
