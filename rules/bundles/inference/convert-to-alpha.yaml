@@ -103,9 +103,11 @@ defs:
       withoutCache: ${mounts.filter(m, !isListed(m, caches)).map(m, mountKey(m))}
       unchanged: >-
         ${has(entry.?extraPodSpec.mainContainer) && (rebuilt == withoutCache || (!empty(given) && given == mounts))}
+      # A former cache that main still mounts is now an ordinary mount.
+      ordinary: ${entry.?volumeMounts.orValue([]).filter(m, !isCache(m) || empty(given)).map(m, m.omit(['useAsCompilationCache']))}
       flat:
         $if: ${unchanged}
-        $then: ${entry.?volumeMounts.orValue([]).filter(m, !isCache(m)) + caches}
+        $then: ${ordinary + caches}
         $else: ${(caches + mounts.map(m, asFlatMount(m))).distinctBy(m, mountKey(m))}
       notedCaches: ${cachesOf(entry)}
     given: "${unchanged ? given.map(m, mounts.filter(live, mountKey(live) == mountKey(m)).first().orValue(m)) : []}"

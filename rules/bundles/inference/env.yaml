@@ -32,7 +32,7 @@ defs:
       # For each variable that refers to others, their names.
       needs:
         $for:
-          variable: ${env.filter(v, v.?value.orValue('').contains('$(')).distinctBy(v, v.name)}
+          variable: ${env.filter(v, nonEmpty(v.?value).orValue('').contains('$(')).distinctBy(v, v.name)}
         $let:
           references: ${regex.extractAll(variable.value.replace('$$', ''), r'\$\(([^)]+)\)')}
         ${variable.name}: ${references.filter(name, name != variable.name && name in names)}

@@ -61,13 +61,16 @@ defs:
       amounts:
         $merge: ${amountsAsText(resources.pick(['cpu', 'memory', 'gpu']))}
         custom: ${nonEmpty(amountsAsText(mapAt(resources, 'custom')))}
+      # The request and the limit must name the same resource, though the service may give its type for only one.
+      gpuType: {$if: "${has(amounts.gpu)}", $then: "${coalesce([svc.?resources.?limits.?gpuType, svc.?resources.?requests.?gpuType])}"}
+      asked: {$merge: "${amounts}", gpuType: "${gpuType}"}
       overruled:
         - $for:
             side: [requests, limits]
             resource: ${amountsOf(amounts).keys()}
           $do: [extraPodSpec, mainContainer, resources, "${side}", "${resource}"]
     $merge: ${svc.omit(overruled)}
-    resources: {$if: "${!empty(amounts)}", requests: "${amounts}", limits: "${amounts}"}
+    resources: {$if: "${!empty(amounts)}", requests: "${asked}", limits: "${asked}"}
     replicas: {$if: "${!has(svc.replicas) && isInt(args.?workers.orValue(''))}", $then: "${int(args.workers)}"}
 
   mapAt(holder, key): "${type(holder[?key].orValue(null)) == map ? holder[key] : {}}"

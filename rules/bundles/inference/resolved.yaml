@@ -50,7 +50,14 @@ defs:
   # In the template, mainContainer's mounts replace the flat ones. A pod gets both, and the caches last.
   allMounts(svc, entry):
     $let:
-      flat: ${svc.?volumeMounts.orValue([]).map(m, mendedMount(asContainerMount(m), notedMounts(entry)))}
+      noted: ${notedMounts(entry)}
+      flat:
+        - $for:
+            mount: ${svc.?volumeMounts.orValue([]).map(m, asContainerMount(m))}
+          # A cache that the template does not list takes nothing from another mount of its claim.
+          $if: ${isListed(mount, cacheMounts(svc)) && !isListed(mount, noted)}
+          $then: ${mount}
+          $else: ${mendedMount(mount, noted)}
       mounts: ${(givenMain(svc).?volumeMounts.orValue([]) + flat).distinctBy(m, mountKey(m)).map(m, withoutFalse(m))}
     $do: ${mounts.sortBy(m, [isListed(m, cacheMounts(svc)), isListed(m, cachesOf(svc))])}
 

@@ -93,7 +93,7 @@ defs:
   # Without the empty values that Go clients write for what is unset, and with quantities in their canonical form.
   tidy(container):
     $let:
-      resources: ${container.?resources.orValue({}).compact()}
+      resources: ${nonEmpty(container.?resources).orValue({}).compact()}
     $merge: ${container.omit(['resources']).transformMap(field, value, type(value) == map || !empty(value), value)}
     resources: "${nonEmpty(resources.transformMap(side, amounts, side == 'claims' ? amounts : canonical(amounts)))}"
   canonical(amounts): "${amounts.transformMap(resource, amount, isQuantity(amount) ? dyn(string(quantity(amount))) : amount)}"

@@ -162,3 +162,47 @@ stories:
         expect:
           Deployment/solo:
             spec: {template: {spec: {serviceAccountName: default, containers: [{env: {$has: {name: DYN_NAMESPACE, value: llm-solo}}}]}}}
+
+  - name: a cache takes nothing from another mount of its claim
+    steps:
+      - apply:
+          <<: *beta
+          spec:
+            components:
+              - name: W
+                compilationCache: {pvcName: store, mountPath: /kernels}
+                podTemplate:
+                  spec: {containers: [{name: main, volumeMounts: [&weights {name: store, mountPath: /weights, subPath: w, readOnly: true}]}]}
+        expect:
+          Deployment/g-w:
+            spec:
+              template:
+                spec:
+                  containers: [{volumeMounts: [*weights, {$exactly: {name: store, mountPath: /kernels}}, {name: shared-memory}]}]
+
+  - name: a mount stays when an edit through v1beta1 says that it is no longer the cache
+    x-mounted: &mounted {spec: {containers: [{name: main, image: engine, volumeMounts: [{name: k, mountPath: /k}]}]}}
+    steps:
+      - apply:
+          <<: *alpha
+          spec:
+            services:
+              W: {volumeMounts: [{name: k, mountPoint: /k, useAsCompilationCache: true}], extraPodSpec: {mainContainer: {image: engine}}}
+      - version: v1beta1
+        patch: {DynamoGraphDeployment/g: {spec: {components: [{name: W, podTemplate: *mounted}]}}}
+        expect:
+          DynamoGraphDeployment/g: {spec: {components: [{compilationCache: null, podTemplate: *mounted}]}}
+          Deployment/g-w: {spec: {template: {spec: {containers: [{volumeMounts: [{name: k, mountPath: /k}, {name: shared-memory}]}]}}}}
+
+  - name: a container whose resources are null converts in both directions
+    x-logs: &logs {name: logs, image: logs, resources: null}
+    steps:
+      - apply:
+          - {<<: *alpha, spec: {services: {W: {extraPodSpec: {containers: [*logs]}}}}}
+          - {<<: *beta, metadata: {name: h}, spec: {components: [{name: W, podTemplate: {spec: {containers: [{name: main}, *logs]}}}]}}
+      - version: v1beta1
+        expect:
+          DynamoGraphDeployment:
+            $count: 2
+            spec: {components: [{podTemplate: &pod {spec: {containers: [{name: main}, {$exactly: {name: logs, image: logs}}]}}}]}
+          Deployment: {$count: 2, spec: {template: *pod}}

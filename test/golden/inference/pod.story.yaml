@@ -217,3 +217,25 @@ stories:
       - name: on Grove it has no effect
         apply: apis/grove.yaml
         expect: {PodCliqueSet/g: {}}
+
+  - name: the GPUs of DYN_DEPLOYMENT_CONFIG have the service's type, in the request as in the limit
+    steps:
+      - apply:
+          apiVersion: nvidia.com/v1alpha1
+          kind: DynamoGraphDeployment
+          metadata: {name: g}
+          spec:
+            envs: [{name: DYN_DEPLOYMENT_CONFIG, value: '{"W": {"ServiceArgs": {"resources": {"gpu": "2"}}}}'}]
+            services: {W: {resources: {limits: {gpu: "1", gpuType: example.com/gpu}}}}
+        expect:
+          Deployment/g-w:
+            spec: {template: {spec: {containers: [{resources: {$exactly: {requests: &two {example.com/gpu: "2"}, limits: *two}}}]}}}
+
+  - name: a variable whose value is null has none
+    steps:
+      - apply:
+          <<: *component
+          spec:
+            dynamoNamespace: d
+            extraPodSpec: {mainContainer: {env: [&node {name: NODE, value: null, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]}}
+        expect: {Deployment/c: {spec: {template: {spec: {containers: [{env: {$has: *node}}]}}}}}
