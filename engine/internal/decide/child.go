@@ -67,9 +67,18 @@ func (p *Parent) Renew(c Child, step *rules.Step) Intent {
 	claim := c.Claim
 	claim.Rule = p.Lineage.ID
 	claim.UID = p.UID()
+	isRetained := step != nil && step.Retain
+	if isRetained {
+		claim.Keep = true
+		claim.Owned = false
+	}
 	patch := map[string]any{}
+	object.Set(patch, map[string]any{c.Claim.Key(ref): nil}, "metadata", "annotations")
 	p.stamp(patch, ref, claim)
 
+	if isRetained && c.Collected() {
+		setOwners(patch, withoutOwner(ownersOf(c.Object.Object), c.Claim.UID))
+	}
 	if claim.Owned && !claim.Shared && claim.UID != c.Claim.UID {
 		owners := withoutOwner(ownersOf(c.Object.Object), c.Claim.UID, claim.UID)
 		controller := c.Object.Controller()
@@ -77,11 +86,7 @@ func (p *Parent) Renew(c Child, step *rules.Step) Intent {
 		if !isFree {
 			return Intent{Verb: Leave, Target: c.Target, Live: c.Object} // someone else has adopted the orphan
 		}
-		if step == nil || !step.Retain {
-			owners = append(owners, p.ownerReference())
-		}
-		setOwners(patch, owners)
+		setOwners(patch, append(owners, p.ownerReference()))
 	}
-	object.Map(patch, "metadata", "annotations")[c.Claim.Key(ref)] = nil
 	return Intent{Verb: Patch, Target: c.Target, Step: claim.Step, Live: c.Object, Body: patch, Confirm: claim.UID != c.Claim.UID}
 }

@@ -58,6 +58,8 @@ type Facts struct {
 
 	// Mark, Shared and Owned are as in the claim. Keep is as in its step, or in the claim if there is no step.
 	Mark, Shared, Owned, Keep bool
+	// Retain is as in the claim's step.
+	Retain bool
 	// Collected says that the object has an owner reference to the parent in the claim.
 	Collected bool
 	// Restored says that the object has lately been created by someone else, with the claim already on it.
@@ -127,7 +129,7 @@ func (f Facts) underLivingParent() (Fate, string) {
 		return Stay, ""
 	case f.Interest == Unwanted && !f.Keep && !f.Stranded:
 		return End, "no step names it any more"
-	case f.Outdated:
+	case f.Outdated, f.Retain && f.Collected:
 		return Renew, ""
 	}
 	return Stay, ""

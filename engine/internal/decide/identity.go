@@ -90,7 +90,7 @@ func (c *comparison) checkOwnClaim() error {
 
 // claimIsOutdated reports whether the child's claim, or its owner reference, names the parent as it used to be.
 func (c *comparison) claimIsOutdated() bool {
-	if c.own == nil || (c.step.Shared && c.step.Keep) {
+	if c.own == nil || c.needsNoClaim() {
 		return false
 	}
 	if c.own.UID != c.claim.UID || c.own.Rule != c.claim.Rule {
@@ -100,10 +100,26 @@ func (c *comparison) claimIsOutdated() bool {
 	return differ
 }
 
+// needsNoClaim reports whether nothing will ever depend on the parent's claim. One from before the step was shared and kept still could.
+func (c *comparison) needsNoClaim() bool {
+	return c.step.Shared && c.step.Keep && (c.own == nil || (c.own.Shared && c.own.Keep))
+}
+
+// Disown says what takes the parent's owner reference off a retained child. An apply leaves one that someone else has written.
+func (t *Template) Disown(live *object.Object) (intent Intent, needed bool) {
+	uid := t.parent.UID()
+	if !t.Step.Retain || live == nil || live.Deleting() || live.Protected() || !object.HasOwner(live.Object, uid) {
+		return intent, false
+	}
+	patch := map[string]any{"metadata": map[string]any{}}
+	setOwners(patch, withoutOwner(ownersOf(live.Object), uid))
+	return Intent{Verb: Patch, Target: t.Target, Step: t.Step.Name, Live: live, Body: patch}, true
+}
+
 // owners returns the owner references that a child with the parent's claim should have.
 func (c *comparison) owners() (owners []any, differ bool) {
 	current := ownersOf(c.live.Object)
-	if !c.own.Owned || c.step.Shared {
+	if !c.own.Owned || (c.step.Shared && c.own.Shared) {
 		return current, false
 	}
 	has := ownerWithUID(current, c.own.UID)

@@ -234,11 +234,11 @@ func (c *comparison) recreate(why string) Intent {
 
 // claimOnly leaves the child's content alone, and makes sure that it is known as the parent's.
 func (c *comparison) claimOnly() Intent {
-	if c.step.Shared && c.step.Keep {
-		return c.intent(Leave) // nothing will ever depend on the claim
+	if c.needsNoClaim() {
+		return c.intent(Leave)
 	}
 	claim := c.claim
-	claim.Owned = object.HasOwner(c.live.Object, claim.UID)
+	claim.Owned = !c.step.Retain && object.HasOwner(c.live.Object, claim.UID)
 	if stored := c.storedHash(); c.step.Update == rules.UpdateNever && stored != "" {
 		claim.Hash = stored
 	}

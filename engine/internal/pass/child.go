@@ -45,6 +45,9 @@ func (p *pass) applyChild(w *work, t cluster.Target, body map[string]any) (decid
 
 // applyOver makes the object of a child's name, which may be nil, as the step wants it. If body is nil it is rendered.
 func (p *pass) applyOver(w *work, t cluster.Target, body map[string]any, live *object.Object) (decide.Result, error) {
+	if live == nil && w.item.IsSketch() && !p.in.Rehearsing {
+		return nothing, fmt.Errorf("%s has just gone: %w", t.Ref, decide.ErrStale) // the next pass makes its keys
+	}
 	if body == nil || (w.step.ReadsCurrent && live != nil) {
 		var err error
 		if body, err = render(w.item, t, live); err != nil {
@@ -94,6 +97,12 @@ func (p *pass) carryOut(w *work, intent decide.Intent) (decide.Result, error) {
 	}
 	if err == nil && result.Action == decide.Deleted {
 		err = intent.Template.AwaitSuccessor()
+	}
+	if err != nil {
+		return result, err
+	}
+	if disown, needed := intent.Template.Disown(result.Object); needed {
+		return p.submit(disown)
 	}
 	return result, err
 }

@@ -138,6 +138,7 @@ func (p *pass) facts(c child, state decide.ParentState) decide.Facts {
 	isCurrent := state == decide.Living && !inherited
 	if c.step != nil {
 		f.Keep = c.step.Keep || (claim.Keep && !isCurrent)
+		f.Retain = c.step.Retain
 	}
 	if !isCurrent && claim.UID != "" {
 		f.Orphaning = p.isOrphaning(claim.UID)
