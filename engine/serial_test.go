@@ -30,7 +30,7 @@ steps:
 `
 
 func TestSerialPassesGoByPriorityAndThenByAge(t *testing.T) {
-	f := newFixture(t, engine.SimulationOptions{Workers: 4})
+	f := newFixture(t, engine.SimulationOptions{})
 	f.put("App/old", "{}")
 	f.advance(time.Minute)
 	f.put("App/new", "{}")
