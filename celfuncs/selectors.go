@@ -8,7 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -59,11 +61,25 @@ func matchLabels(args []ref.Val) (any, error) {
 	return selector.Matches(set), nil
 }
 
+// Emptied returns the map of a tree all of whose entries are absent. It is {}, except that it selects nothing.
+func Emptied() ref.Val {
+	return &emptied{types.NewStringInterfaceMap(types.DefaultTypeAdapter, map[string]any{})}
+}
+
+type emptied struct{ traits.Mapper }
+
+// IsZeroValue implements traits.Zeroer.
+func (*emptied) IsZeroValue() bool { return true }
+
 // SelectsNothing reports whether a selector is null or absent, or is a map all
 // of whose entries are absent. Dropping those would leave the empty selector,
 // which matches everything.
 func SelectsNothing(selector any) bool {
 	if isNull(selector) {
+		return true
+	}
+	held, _ := unwrap(selector)
+	if _, isEmptied := held.(*emptied); isEmptied {
 		return true
 	}
 	entries, _ := view(selector).(map[string]any)

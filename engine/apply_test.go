@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/operon-dev/operon/engine"
 	"github.com/operon-dev/operon/engine/internal/object"
 )
 
@@ -341,5 +342,30 @@ func TestAnnounceRecordsEachChange(t *testing.T) {
 	want := "[a: created ConfigMap/default/a a: deleted ConfigMap/default/a a: updated ConfigMap/default/a]"
 	if got := fmt.Sprint(f.events("")); got != want {
 		t.Errorf("the events are %s, want %s", got, want)
+	}
+}
+
+func TestChildThatGoesDuringItsStepGetsNoBlankKey(t *testing.T) {
+	f := start(t, appRule+`
+steps:
+  - name: keys
+    update: never
+    shared: true
+    keep: true
+    apply: {apiVersion: v1, kind: Secret, metadata: {name: keys}, stringData: {key: "${keyPair().public}"}}`)
+	f.put("Secret/keys", "data: {key: "+encoded+"}")
+	gets := 0
+	f.Intercept(func(r engine.Request) error {
+		if describe(r) == "get secrets/keys" {
+			if gets++; gets == 2 {
+				f.must(f.Delete(f.get("Secret/keys")))
+			}
+		}
+		return nil
+	})
+	f.put("App/a", `spec: {}`)
+	f.advance(time.Second)
+	if data, _ := f.get("Secret/keys").Object["data"].(map[string]any); data["key"] == "" || data["key"] == encoded {
+		t.Errorf("want a new key, got %q", data["key"])
 	}
 }

@@ -202,3 +202,42 @@ finalize: [{name: leave, delete: "${steps.flag.children}"}]`)
 	f.Stop()
 	f.wantAll("ConfigMap")
 }
+
+func TestItemsOfABlockedStepPruneNothing(t *testing.T) {
+	f := start(t, appRule+`
+steps:
+  - {name: gate, require: "${!has(self.spec.closed)}", message: closed}
+  - {name: settings, after: [gate], apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: data}}}
+  - name: volumes
+    forEach: {item: "${steps.settings.items}"}
+    apply: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: "${item.object.metadata.name}"}}`)
+	f.put("App/a", `spec: {}`)
+	unchanged := f.unchanged("PersistentVolumeClaim/data")
+	f.put("App/a", `spec: {closed: true}`)
+	unchanged()
+	f.wantStep("volumes", "blocked", "closed")
+}
+
+func TestSelectorTreeWhoseEntriesAreAbsentFindsNothing(t *testing.T) {
+	for _, selector := range []string{`{app: "${self.spec.?app}"}`, `{matchLabels: {app: "${self.spec.?app}"}}`, `{matchLabels: "${self.spec.?labels}"}`} {
+		t.Run(selector, func(t *testing.T) {
+			f := start(t, appRule+"\nlet: {selector: "+selector+`}
+steps: [{name: sweep, delete: "${secrets.list(self.metadata.namespace, selector)}"}]`)
+			f.put("Secret/other", "metadata: {labels: {app: other}}")
+			f.put("App/a", `spec: {}`)
+			f.get("Secret/other")
+		})
+	}
+}
+
+func TestMapWhoseEntriesAreAbsentIsOtherwiseEmpty(t *testing.T) {
+	f := start(t, appRule+`
+let:
+  labels: {app: "${self.spec.?app}"}
+status:
+  map: ${labels}
+  isEmpty: ${[labels == {}, empty(labels), !optional.ofNonZeroValue(labels).hasValue(), labels.all(key, value, false), toJSON(labels) == '{}']}
+  merged: "${merge(labels, {'a': 'b'})}"`)
+	f.put("App/a", `spec: {}`)
+	f.want("App/a", "status", `{map: {}, isEmpty: [true, true, true, true, true], merged: {a: b}}`)
+}

@@ -144,3 +144,40 @@ func TestDiffShowsNoPartOfASecret(t *testing.T) {
 		})
 	}
 }
+
+func TestSecretThatAStepWithKeysReadsReachesNoMessage(t *testing.T) {
+	f := start(t, appRule+`
+steps:
+  - name: keys
+    update: never
+    apply:
+      apiVersion: v1
+      kind: Secret
+      metadata: {name: keys}
+      stringData:
+        key: ${keyPair().private}
+        other: "${current.hasValue() ? {'a': 'b'}[fromBase64(secrets.get('s').value().data.token)] : ''}"`)
+	f.put("Secret/s", "data: {token: "+encoded+"}")
+	f.put("App/a", `spec: {}`)
+	f.wantNoSecret()
+}
+
+func TestRememberedSecretReachesNoMessage(t *testing.T) {
+	f := start(t, appRule+`
+remember: ${fromBase64(secrets.get('s').value().data.token)}
+steps:
+  - {name: step, when: "${has(self.spec.go)}", message: m, require: "${{'a': true}[last.value()]}"}`)
+	f.put("Secret/s", "data: {token: "+encoded+"}")
+	f.put("App/a", `spec: {}`)
+	f.put("App/a", `spec: {go: true}`)
+	f.wantNoSecret()
+}
+
+func TestSecretReachesNoReasonOfAnEvent(t *testing.T) {
+	f := start(t, appRule+`
+steps:
+  - {name: tell, event: {reason: "${fromBase64(secrets.get('s').value().data.token)}", message: m}}`)
+	f.put("Secret/s", "data: {token: "+encoded+"}")
+	f.put("App/a", `spec: {}`)
+	f.wantNoSecret()
+}

@@ -32,6 +32,8 @@ type Memory struct {
 
 	// last is what the rule's remember gave.
 	last any
+	// lastSecrets are those of its texts that came from a secret.
+	lastSecrets []string
 
 	told         []toldEvent
 	waitingSince time.Time

@@ -140,6 +140,9 @@ func begin(in Input) *pass {
 	}
 	if p.rule.Remember != nil {
 		p.eval.SetOptional("last", in.Memory.last)
+		for _, text := range in.Memory.lastSecrets {
+			p.eval.ConcealText(text)
+		}
 	}
 	return p
 }
@@ -301,6 +304,7 @@ func (p *pass) remember() {
 	}
 	if present {
 		p.memory.last = value
+		p.memory.lastSecrets = p.eval.SecretsIn(value)
 	}
 }
 

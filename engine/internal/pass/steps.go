@@ -71,6 +71,7 @@ func (p *pass) run(s *rules.Step) (r StepReport) {
 		}
 	}
 
+	defer p.eval.BeginStep(s)()
 	on, err := p.eval.Holds(s.When)
 	switch {
 	case err != nil:

@@ -64,6 +64,7 @@ type Evaluation struct {
 	variables map[string]any
 	outcomes  map[string]*Outcome
 	sketching bool // keyPair gives blanks
+	pruning   bool // what the current step does not name is pruned
 }
 
 // New begins an evaluation. subject and self are nil for settings.

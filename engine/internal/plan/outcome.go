@@ -105,6 +105,13 @@ func Sum(results []Result) Verdict {
 
 const maxMessages = 10
 
+// BeginStep says that a step is being evaluated, until end is called.
+func (e *Evaluation) BeginStep(s *rules.Step) (end func()) {
+	outer := e.pruning
+	e.pruning = slices.ContainsFunc(s.Flatten(), (*rules.Step).Claims)
+	return func() { e.pruning = outer }
+}
+
 // Record makes a step's outcome readable as steps.NAME.
 func (e *Evaluation) Record(s *rules.Step, o *Outcome) {
 	e.outcomes[s.Name] = o
@@ -160,6 +167,10 @@ func (e *Evaluation) step(name string) ref.Val {
 		case "ready":
 			return e.ready(s)
 		case "items":
+			// A step that has not run may have any number. Only a reader that prunes nothing, such as the status, may count none.
+			if !o.Clean() && len(o.Results) == 0 && e.pruning {
+				return types.WrapErr(&blockedError{o.Verdict})
+			}
 			return e.paid(o.items(), nil)
 		case "children":
 			return e.paid(e.Children(s))

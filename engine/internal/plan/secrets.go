@@ -22,6 +22,8 @@ type Secrets struct {
 	objects []map[string]any
 	texts   []string
 	decoded *redact.Secrets // of the two; nil until a message needs it
+	// keeper, if set, remembers in place of this one. It is that of the evaluation which words the messages.
+	keeper *Secrets
 
 	// What the reader of a message may know anyway: the rules, the object, and those that have been read.
 	files map[string][]byte
@@ -41,6 +43,8 @@ func isSecret(data map[string]any) bool {
 // Conceal remembers an object, if it is a Secret or holds a token.
 func (s *Secrets) Conceal(data map[string]any) {
 	switch {
+	case s.keeper != nil:
+		s.keeper.Conceal(data)
 	case isSecret(data):
 		s.objects = append(s.objects, data)
 		s.decoded = nil
@@ -51,6 +55,10 @@ func (s *Secrets) Conceal(data map[string]any) {
 
 // ConcealText remembers one value.
 func (s *Secrets) ConcealText(text string) {
+	if s.keeper != nil {
+		s.keeper.ConcealText(text)
+		return
+	}
 	s.texts = append(s.texts, text)
 	s.decoded = nil
 }
@@ -66,6 +74,14 @@ func (s *Secrets) withoutSecrets(message string) string {
 		s.decoded = redact.New(s.values()...)
 	}
 	return s.decoded.Redact(message, redact.Public{IsName: s.isName, Texts: s.publicTexts})
+}
+
+// SecretsIn returns the texts of a value that hold a secret, or part of one.
+func (s *Secrets) SecretsIn(value any) []string {
+	if len(s.objects)+len(s.texts) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(redact.Scalars(value), func(text string) bool { return s.withoutSecrets(text) == text })
 }
 
 func shorten(message string, length int) string {

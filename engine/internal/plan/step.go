@@ -48,9 +48,13 @@ func (e *Evaluation) Items(s *rules.Step) ([]Item, error) {
 func (e *Evaluation) Sketch() *Evaluation {
 	sketch := *e
 	sketch.sketching = true
+	sketch.keeper = &e.Secrets
 	sketch.CountWith(e)
 	return &sketch
 }
+
+// IsSketch reports whether the item's keys are blanks.
+func (i Item) IsSketch() bool { return i.e.sketching }
 
 func (i Item) cluster() (object.Cluster, error) {
 	value, _, err := i.step.Cluster.Eval(i.frame)
@@ -178,7 +182,7 @@ func (i Item) Events() (events []Event, err error) {
 		if (kind != "Normal" && kind != "Warning") || reason == "" {
 			return nil, at(i.step.Body, "an event is {type: Normal or Warning, reason, message}")
 		}
-		events = append(events, Event{kind == "Warning", reason, i.e.Redact(object.Text(m, "message"))})
+		events = append(events, Event{kind == "Warning", i.e.Redact(reason), i.e.Redact(object.Text(m, "message"))})
 	}
 	return events, err
 }

@@ -129,6 +129,9 @@ func (n *object) eval(f *Frame) (any, error) {
 			out[name] = value
 		}
 	}
+	if len(out) == 0 && len(n.entries) > 0 {
+		return celfuncs.Emptied(), nil
+	}
 	return out, nil
 }
 
