@@ -69,7 +69,7 @@ func schemaOf(types *smdschema.Schema, ref smdschema.TypeRef, named map[string]*
 		named[*ref.NamedType] = s
 	}
 	s.Elem = schemaOf(types, atom.Map.ElementType, named)
-	for _, f := range atom.Map.Fields {
+	for _, f := range atom.Fields {
 		s.Fields[f.Name] = schemaOf(types, f.Type, named)
 	}
 	return s
