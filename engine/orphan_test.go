@@ -95,3 +95,17 @@ func TestKeptChildThatBecomesRetainedLosesItsOwner(t *testing.T) {
 	f.remove("App/a")
 	f.wantAll("PersistentVolumeClaim", "a")
 }
+
+func TestOrphansOutlastARestartDuringFinalize(t *testing.T) {
+	f := start(t, looseChild+`
+finalize:
+  - {name: drain, require: "${has(self.spec.drained)}", message: draining}
+  - {name: clear, crossNamespace: true, delete: "${steps.loose.children}"}`)
+	f.put("App/a", `spec: {}`)
+	f.orphan("a")
+	f.must(f.Settle())
+	f.must(f.Restart())
+	f.put("App/a", `spec: {drained: true}`)
+	f.wantAll("App")
+	f.wantAll("ConfigMap", "other/a")
+}

@@ -42,6 +42,21 @@ func TestRevisionThatWouldDeleteASharedChildIsHeld(t *testing.T) {
 	f.wantAll("ConfigMap")
 }
 
+func TestRevisionThatGivesASharedChildToOneParentIsHeld(t *testing.T) {
+	f := startFleet(t, volumeWith("name: volume, shared: true"), 2)
+	unchanged := f.unchanged("PersistentVolumeClaim/data")
+	f.load(volumeWith("name: volume"))
+	if found := f.wantState(engine.StateHeld).Next.Rehearsal.Failures; found.Count != 2 {
+		t.Errorf("the failures are %+v, want those of both Apps", found)
+	}
+	unchanged()
+
+	f.remove("App/a1")
+	f.advance(2 * time.Minute)
+	f.wantState(engine.StateRunning)
+	f.wantOwner("PersistentVolumeClaim/data", "App/a0")
+}
+
 func TestPauseHidesNoDeletionFromARehearsal(t *testing.T) {
 	for _, paused := range []string{"App/a0", "ServiceAccount/a0"} {
 		t.Run(paused, func(t *testing.T) {
@@ -154,6 +169,13 @@ func TestTakingAMarkOffPodsGoesInWaves(t *testing.T) {
 			f.wantNoted(0)
 		})
 	}
+}
+
+func TestTakingOneFieldOfAMarkOffPodsGoesInWaves(t *testing.T) {
+	f := startNoted(t, otherStep+strings.Replace(noteStep, "note: ours", "note: ours, other: ours", 1))
+	f.load(otherStep + strings.Replace(noteStep, "note: ours", "other: ours", 1))
+	f.wantState(engine.StateRollingOut)
+	f.wantNoted(1)
 }
 
 func TestNarrowedWatchTakesMarksOffPodsInWaves(t *testing.T) {
@@ -325,6 +347,33 @@ steps:
 	}
 }
 
+func TestPausedChildOrBlockedStepHidesNoLossOfContent(t *testing.T) {
+	withKeys := func(keys, value string) string {
+		return appRule + `
+steps:
+  - {name: settings, apply: "${configMap(name, {'tier': self.spec.tier})}"}
+  - {name: secret, after: [settings], ` + keys + `, apply: {apiVersion: v1, kind: Secret, metadata: {name: "${name}"}, stringData: {key: ` + value + `}}}`
+	}
+	for change, c := range map[string]struct{ old, next string }{
+		"no longer retained": {withKeys("retain: true", "first"), withKeys("retain: false", "first")},
+		"overwritten":        {withKeys("update: never", `"${random(8)}"`), withKeys("update: apply", "next")},
+		"made anew":          {withKeys("update: recreate", "first"), withKeys("update: recreate", "next")},
+	} {
+		for ref, obstacle := range map[string]string{"Secret/a": pause, "App/a": `spec: {tier: null}`} {
+			t.Run(change+", "+ref, func(t *testing.T) {
+				f := newFixture(t, engine.SimulationOptions{Guarded: true})
+				f.load(c.old)
+				f.put("App/a", `spec: {tier: gold}`)
+				f.put(ref, obstacle)
+				f.load(c.old + "\n# Nothing changes.")
+				f.wantState(engine.StateRunning)
+				f.load(c.next)
+				f.wantHeldFor("Secret/default/a")
+			})
+		}
+	}
+}
+
 func TestStepThatReadsAReplyHidesNoRestartAndNoDeletion(t *testing.T) {
 	const asking = appRule + `
 steps:
@@ -353,6 +402,28 @@ steps:
 	bad := slices.DeleteFunc(f.Objects(), func(o *unstructured.Unstructured) bool { return tagOf(o) != badTag })
 	if len(bad) != 1 {
 		t.Errorf("%d Deployments have the new image, want 1", len(bad))
+	}
+}
+
+func TestChangeIsFollowedThroughAChildThatALaterStepReads(t *testing.T) {
+	for _, read := range []string{"steps.settings.object", "steps.settings.children[0]", "configMaps.get(name).value()"} {
+		t.Run(read, func(t *testing.T) {
+			documents := appRule + `
+steps:
+  - {name: settings, apply: "${configMap(name, {'image': 'first', 'disk': 'wanted'})}"}
+  - {name: volume, when: "${has(` + read + `.data.disk)}", apply: {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: "${name}"}}}
+  - name: deployment
+    apply:
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: "${name}"}
+      spec: {replicas: 1, template: {spec: {containers: [{name: main, image: "${` + read + `.data.image}"}]}}}`
+			f := startFleet(t, documents, 1)
+			f.load(strings.Replace(documents, ", 'disk': 'wanted'", "", 1))
+			f.wantHeldFor("PersistentVolumeClaim/default/a0")
+			f.load(strings.Replace(documents, "first", "next", 1))
+			f.wantState(engine.StateRollingOut)
+		})
 	}
 }
 

@@ -164,3 +164,25 @@ func TestChildWhoseManagedFieldsWereClearedStillLosesAKey(t *testing.T) {
 	f.put("App/a", `spec: {dropped: null}`)
 	f.want("ConfigMap/a", "data", `{kept: "1"}`)
 }
+
+func TestRestoredChildThatAnotherRuleWritesStillAwaitsItsParent(t *testing.T) {
+	const other = anyRule + "\nname: other\nwatch: {apiVersion: v1, kind: ConfigMap, namespace: other}\n"
+	for name, keys := range map[string]string{
+		"a patch":     `steps: [{name: note, patch: "${self}", with: {data: {uid: "${self.metadata.uid}"}}}]`,
+		"a mark":      `steps: [{name: note, mark: "${self}", with: {data: {uid: "${self.metadata.uid}"}}}]`,
+		"a finalizer": "finalizer: example.com/ours\nsteps: [{name: check, require: '${true}', message: never}]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := start(t, looseChild)
+			f.put("App/a", "")
+			_, others := f.loseEverything().split()
+			f.must(f.Restart())
+			f.load(looseChild + other + keys)
+			f.restore(others)
+			f.advance(time.Hour)
+			f.wantAll("ConfigMap", "other/a")
+			f.advance(24 * time.Hour)
+			f.wantAll("ConfigMap")
+		})
+	}
+}

@@ -20,7 +20,7 @@ func (c Child) Collected() bool { return object.HasOwner(c.Object.Object, c.Clai
 
 // Orphaned reports whether the child has lost its owner reference, as the garbage collector takes it off an orphan.
 func (c Child) Orphaned() bool {
-	return c.Claim.Owned && !c.Claim.Shared && !c.Collected() && !c.Object.Restored()
+	return c.Claim.Owned && !c.Claim.Shared && !c.Collected() && !c.Object.Restored(c.Claim)
 }
 
 // IsLastClaim reports whether no other parent shares the child.

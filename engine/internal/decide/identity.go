@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,7 +55,7 @@ func (c *comparison) checkOurs() error {
 		return nil
 	}
 	if c.own != nil {
-		return c.checkOwnClaim()
+		return cmp.Or(c.checkStillShared(), c.checkOwnClaim())
 	}
 	for _, other := range c.claims {
 		if !other.Shared && c.parent.Alive(other) {
@@ -72,6 +73,19 @@ func (c *comparison) checkOurs() error {
 		return awaitDeletion(c.ref) // the garbage collector is about to remove what an earlier parent of this name controlled
 	}
 	return fmt.Errorf("%s belongs to %s %s; rename one of them", c.ref, controller.Kind, controller.Name)
+}
+
+// checkStillShared keeps a step that is no longer shared from taking a child that other parents have a claim on.
+func (c *comparison) checkStillShared() error {
+	if c.step.Shared || !c.own.Shared {
+		return nil
+	}
+	for _, other := range c.claims {
+		if other.Parent != c.claim.Parent && !other.Keep && c.parent.Alive(other) {
+			return fmt.Errorf("%s is shared with %s (rule %s); rename one of them, or give the step shared: true", c.ref, other.Parent, other.Rule)
+		}
+	}
+	return nil
 }
 
 // checkOwnClaim says why the parent cannot take up a child that an earlier parent of its name made.

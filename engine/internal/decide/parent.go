@@ -71,6 +71,8 @@ type Parent struct {
 	Histories *Histories
 	// InRollout says that the bundle's parents are under two revisions, and OnTrial that this one is under the newer.
 	InRollout, OnTrial bool
+	// Foreseeing says that nothing is sent, and asks for what would follow the pause of a child.
+	Foreseeing bool
 
 	// Alive reports whether the parent of another claim still exists.
 	Alive func(object.Claim) bool

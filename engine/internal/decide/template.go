@@ -71,7 +71,7 @@ func (t *Template) Compare(live *object.Object) (Intent, error) {
 	switch {
 	case live.Deleting() && c.step.Update == rules.UpdateRecreate:
 		return c.intent(Leave), awaitDeletion(c.ref)
-	case live.Deleting(), live.Protected(), c.step.Shared && c.isCrowdedOut():
+	case live.Deleting(), live.Protected() && !c.parent.Foreseeing, c.step.Shared && c.isCrowdedOut():
 		return c.intent(Leave), nil
 	case c.claimIsOutdated():
 		return c.reclaim(), nil

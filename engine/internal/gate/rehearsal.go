@@ -46,7 +46,11 @@ func (r *Rehearsal) Call(intents []decide.Intent) ([]decide.Result, []error) {
 // predict lays an intent's body over an object, or over none. The status and the generation
 // stay, so what is ready now is taken to be ready again.
 func predict(intent decide.Intent, over *object.Object) *object.Object {
-	data := object.Merge(over.Data(), intent.Body)
+	body := intent.Body
+	if intent.Verb == decide.Apply && intent.Template != nil {
+		body = over.Applied(object.Manager).AsMergePatch(body) // an apply removes what it leaves out
+	}
+	data := object.Merge(over.Data(), body)
 	metadata := object.Merge(object.Map(data, "metadata"), map[string]any{"resourceVersion": "1"})
 	if over == nil {
 		metadata["uid"] = "rehearsed-" + object.Hash(intent.Target.String())

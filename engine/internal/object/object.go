@@ -26,8 +26,10 @@ type Object struct {
 	ManagedFields []metav1.ManagedFieldsEntry
 
 	applied []appliedFields
-	created Fields   // those of CreateManager
-	written bool     // operon has written it since it was created
+	created Fields // those of CreateManager
+	written bool   // operon has written it since it was created
+	// claimed says that one such write was that of a child's claim.
+	claimed bool
 	copied  []string // the bundle labels that someone else has written
 	claims  atomic.Pointer[[]Claim]
 	bound   atomic.Pointer[boundClaims]
@@ -61,6 +63,7 @@ func New(u *unstructured.Unstructured) *Object {
 		ours := IsOurManager(manager)
 		if ours && at >= created {
 			o.written = true
+			o.claimed = o.claimed || (!IsMarkManager(manager) && holdsClaim(entry))
 		}
 		if !ours {
 			o.noteCopiedLabels(Map(entry, "fieldsV1", "f:metadata", "f:labels"))
@@ -90,6 +93,16 @@ func New(u *unstructured.Unstructured) *Object {
 	return o
 }
 
+// holdsClaim reports whether an entry of managedFields has the annotation of a claim.
+func holdsClaim(entry map[string]any) bool {
+	for field := range Map(entry, "fieldsV1", "f:metadata", "f:annotations") {
+		if IsClaimKey(strings.TrimPrefix(field, "f:")) {
+			return true
+		}
+	}
+	return false
+}
+
 func (o *Object) noteCopiedLabels(labels map[string]any) {
 	for field := range labels {
 		if key := strings.TrimPrefix(field, "f:"); IsBundleLabel(key) {
@@ -104,7 +117,13 @@ func (o *Object) Copied(bundle string) bool { return slices.Contains(o.copied, B
 
 // Restored reports whether an object with a claim was created by someone else, as from
 // a backup: the server has no record of a write by operon since its creation.
-func (o *Object) Restored() bool { return !o.written }
+// For a child only the write of a claim counts, since another rule may patch, mark or finalize it meanwhile.
+func (o *Object) Restored(c Claim) bool {
+	if c.Mark {
+		return !o.written
+	}
+	return !o.claimed
+}
 
 // Paused reports whether operon has been asked to write nothing for the object.
 func (o *Object) Paused() bool { return o.pausedIn("annotations") || o.pausedIn("labels") }
@@ -124,9 +143,12 @@ func (o *Object) pausedIn(field string) bool {
 	return Text(o.Object, "metadata", field, PausedKey) == "true"
 }
 
+// OrphaningAnnotation has the UID of a parent that was deleted so that its dependents stay.
+const OrphaningAnnotation = "operon.dev/orphaning"
+
 // Orphaning reports whether the object is being deleted so that its dependents stay.
 func (o *Object) Orphaning() bool {
-	return o.Deleting() && slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents)
+	return o.Deleting() && (slices.Contains(o.GetFinalizers(), metav1.FinalizerOrphanDependents) || o.Annotation(OrphaningAnnotation) == string(o.GetUID()))
 }
 
 // VersionOf returns the resourceVersion of an unstructured object as a number, or 0 if it is none.

@@ -73,8 +73,9 @@ func (p *pass) childrenOf(step *rules.Step) ([]any, error) {
 		}
 		for _, c := range found {
 			if c.step == s && p.isStillChild(c) {
-				p.eval.Conceal(c.Object.Object)
-				objects = append(objects, c.Object.Object)
+				data := p.reads.AsPredicted(c.Object).Object
+				p.eval.Conceal(data)
+				objects = append(objects, data)
 			}
 		}
 	}
@@ -128,7 +129,7 @@ func (p *pass) facts(c child, state decide.ParentState) decide.Facts {
 	f := decide.Facts{
 		Parent: state, Ordered: p.rule.OrderedTeardown,
 		Mark: claim.Mark, Shared: claim.Shared, Owned: claim.Owned, Keep: claim.Keep, Collected: c.Collected(),
-		Restored:  p.isRestored(c.Object),
+		Restored:  p.isRestored(c),
 		Stranded:  claim.Trial != "" && claim.Trial != p.parent.Lineage.Bundle.Revision,
 		Foreign:   claim.By != "" && claim.By != p.parent.Installation,
 		Inherited: inherited, Outdated: inherited || claim.Rule != p.parent.Lineage.ID,
@@ -146,8 +147,9 @@ func (p *pass) facts(c child, state decide.ParentState) decide.Facts {
 	return f
 }
 
-func (p *pass) isRestored(o *object.Object) bool {
-	return o.Restored() && !p.memory.known[o.GetUID()] && p.reads.Now().Before(restoredUntil(o))
+func (p *pass) isRestored(c child) bool {
+	o := c.Object
+	return o.Restored(c.Claim) && !p.memory.known[o.GetUID()] && p.reads.Now().Before(restoredUntil(o))
 }
 
 func restoredUntil(o *object.Object) time.Time { return o.GetCreationTimestamp().Add(restoreGrace) }

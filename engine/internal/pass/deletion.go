@@ -43,7 +43,7 @@ func (p *pass) finalize() {
 		p.memory.released = true
 		return
 	}
-	if p.holdsOldFinalizer() {
+	if !p.recordOrphaning() || p.holdsOldFinalizer() {
 		return
 	}
 	steps, verdict := p.runStage(p.rule.Finalize)
@@ -59,6 +59,18 @@ func (p *pass) finalize() {
 	if finished && err == nil {
 		p.releaseFinalizers(p.in.Rule.Finalizers)
 	}
+}
+
+// recordOrphaning notes on a parent that it orphans its children. The garbage collector's own sign of that is gone
+// in a moment, and our finalizer may outlast this process. It reports whether the pass may go on.
+func (p *pass) recordOrphaning() bool {
+	uid := p.parent.UID()
+	if len(p.heldFinalizers()) == 0 || !p.isOrphaning(uid) {
+		return true
+	}
+	_, err := p.submit(decide.Annotate(p.in.Target, p.parent.Object, object.OrphaningAnnotation, string(uid)))
+	p.fault("clean up", err)
+	return err == nil
 }
 
 // sentences returns the fates of children whose parent's steps do not run.

@@ -15,19 +15,23 @@ import (
 type Prospect struct {
 	Child    decide.Child
 	Interest decide.Interest
+	Step     *rules.Step
+	// Hash identifies as much of the template as can be worked out, or is "".
+	Hash string
 }
 
 // foresight is what a step would name. Unless it is complete, the step may name more.
 type foresight struct {
 	named    map[object.Ref]bool
+	hashes   map[object.Ref]string
 	complete bool
 }
 
-// prospects returns those of the children that a step could still prune.
+// prospects returns those of the children that a step could still prune or change.
 func (p *pass) prospects(children []child) (prospects []Prospect) {
 	var foresights map[*rules.Step]foresight
 	for _, c := range children {
-		if c.step == nil || c.step.Keep || c.Claim.Mark || c.Object.Deleting() || p.eval.Outcome(c.step).Clean() {
+		if c.step == nil || c.Claim.Mark || c.Object.Deleting() || p.eval.Outcome(c.step).Clean() {
 			continue
 		}
 		if _, isKnown := foresights[c.step]; !isKnown {
@@ -37,12 +41,12 @@ func (p *pass) prospects(children []child) (prospects []Prospect) {
 		ref := c.Target.Unversioned()
 		interest := decide.Unwanted
 		switch {
-		case f.named[ref], p.named[naming{ref: ref}], p.in.Elsewhere(c.Child) == decide.Wanted:
+		case c.step.Keep, f.named[ref], p.named[naming{ref: ref}], p.in.Elsewhere(c.Child) == decide.Wanted:
 			interest = decide.Wanted
 		case !f.complete:
 			interest = decide.Unknown
 		}
-		prospects = append(prospects, Prospect{c.Child, interest})
+		prospects = append(prospects, Prospect{c.Child, interest, c.step, f.hashes[ref]})
 	}
 	return prospects
 }
@@ -67,6 +71,12 @@ func (p *pass) foresee(s *rules.Step) (f foresight) {
 			t, err := p.locate(s, item, body)
 			f.complete = f.complete && err == nil
 			f.named[t.Unversioned()] = true
+			if err != nil {
+				continue
+			}
+			if template, err := p.parent.Want(s, t, body); err == nil {
+				put(&f.hashes, t.Unversioned(), template.HashWithoutParent())
+			}
 		}
 	}
 	return f

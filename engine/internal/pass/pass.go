@@ -131,7 +131,11 @@ func begin(in Input) *pass {
 	in.Reads.RedactWith(p.eval.Redact)
 	p.parent = &decide.Parent{
 		Lineage: lineage, Installation: in.Reads.Installation(), Key: object.ParentKey(in.Target.Ref), Object: in.Self,
-		Histories: &in.Memory.writes, InRollout: in.InRollout, OnTrial: in.OnTrial, Alive: p.alive, Doomed: p.doomed,
+		Histories: &in.Memory.writes, InRollout: in.InRollout, OnTrial: in.OnTrial, Foreseeing: in.Foresee,
+		Alive: p.alive, Doomed: p.doomed,
+	}
+	if in.Foresee {
+		in.Reads.Predicted = p.latest
 	}
 	p.eval.Children = p.childrenOf
 	p.eval.CreatedIsReady = in.CreatedIsReady

@@ -105,7 +105,7 @@ func (p *pass) interestInFormer(c decide.Child) decide.Interest {
 func (p *pass) noteKnown(children []child) {
 	p.memory.known = nil
 	for _, c := range children {
-		if c.Object.Restored() && c.Claim.UID == p.parent.UID() {
+		if c.Object.Restored(c.Claim) && c.Claim.UID == p.parent.UID() {
 			put(&p.memory.known, c.Object.GetUID(), true)
 		}
 	}

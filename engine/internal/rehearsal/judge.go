@@ -8,6 +8,7 @@ import (
 
 	"github.com/operon-dev/operon/engine/internal/decide"
 	"github.com/operon-dev/operon/engine/internal/object"
+	"github.com/operon-dev/operon/engine/internal/pass"
 	"github.com/operon-dev/operon/engine/internal/rollout"
 	"github.com/operon-dev/operon/rules"
 )
@@ -128,8 +129,40 @@ func (h hearing) compareIntents(c contrast) {
 		formerly := cmp.Or(was[intent.Target.Unversioned()], &effects{})
 		if how := losesContent(intent, formerly); how != "" && !h.isAllowed(intent.Target.Ref) {
 			h.count(&h.verdict.Deletions, intent, how)
-		} else if findings := h.classify(intent, formerly); findings != nil && (!h.isPaused || deletes(intent)) {
+		} else if findings := h.classify(intent, formerly); findings != nil && (deletes(intent) || (!h.isPaused && !isPausedChild(intent))) {
 			h.count(findings, intent, "")
+		}
+	}
+	h.countLaterLosses(c)
+}
+
+func isPausedChild(intent decide.Intent) bool {
+	return intent.Template != nil && intent.Live != nil && intent.Live.Protected()
+}
+
+// countLaterLosses counts the children that would lose their content once their steps run cleanly.
+func (h hearing) countLaterLosses(c contrast) {
+	formerly := map[object.Ref]pass.Prospect{}
+	for _, p := range c.old.prospects {
+		formerly[p.Child.Target.Unversioned()] = p
+	}
+	for _, intent := range c.old.intents {
+		if t := intent.Template; t != nil {
+			formerly[t.Target.Unversioned()] = pass.Prospect{Step: t.Step, Hash: t.HashWithoutParent()}
+		}
+	}
+	for _, p := range c.next.prospects {
+		child := p.Child
+		was, isKnown := formerly[child.Target.Unversioned()]
+		if !isKnown || h.isAllowed(child.Target.Ref) {
+			continue
+		}
+		how := losesProtection(was.Step, p.Step, child.Object, p.Step.Update != rules.UpdateNever)
+		if p.Step.Update == rules.UpdateRecreate && p.Hash != "" && p.Hash != was.Hash {
+			how = ", to be made anew"
+		}
+		if how != "" {
+			h.count(&h.verdict.Deletions, decide.Intent{Target: child.Target, Step: p.Step.Name, Live: child.Object}, how)
 		}
 	}
 }
@@ -160,11 +193,14 @@ func losesContent(intent decide.Intent, formerly *effects) string {
 	if intent.Template == nil || intent.Live == nil || formerly.template == nil {
 		return ""
 	}
-	was, step := formerly.template.Step, intent.Template.Step
+	return losesProtection(formerly.template.Step, intent.Template.Step, intent.Live, intent.Verb == decide.Apply)
+}
+
+func losesProtection(was, step *rules.Step, live *object.Object, isWritten bool) string {
 	switch {
 	case was.Retain && !step.Retain:
 		return ", with its parent: it is no longer retained"
-	case was.Update == rules.UpdateNever && intent.Verb == decide.Apply && !hasPods(intent.Live.Data()):
+	case was.Update == rules.UpdateNever && isWritten && !hasPods(live.Data()):
 		return ", in that it is overwritten: it is no longer written only once"
 	}
 	return ""
@@ -267,9 +303,9 @@ func restarts(intent decide.Intent, formerly *effects) bool {
 // changed returns an object after a patch or an apply, as far as its pods go.
 func changed(live *object.Object, intent decide.Intent) map[string]any {
 	after := object.Merge(live.Object, intent.Body)
-	heldPods := object.At(live.Applied(intent.Manager), "f:spec", "f:template") != nil
-	if heldPods && object.At(intent.Body, "spec", "template") == nil {
-		// The mark comes off the pod template. Which fields go with it makes no difference here.
+	held := object.Map(live.Applied(intent.Manager), "f:spec", "f:template")
+	if held != nil && (object.Fields{"f:spec": map[string]any{"f:template": held}}).DroppedBy(intent.Body) {
+		// The mark, or part of it, comes off the pod template. Which fields go makes no difference here.
 		return object.Merge(after, map[string]any{"spec": map[string]any{"template": nil}})
 	}
 	return after
@@ -280,7 +316,7 @@ func (j *judge) sampleWrites(parent string, c contrast) {
 	was := effectsOf(c.old)
 	for _, intent := range c.next.intents {
 		ref := intent.Target.Unversioned()
-		if intent.Verb == decide.Leave || ref.Name == "" || (was[ref] != nil && was[ref].writes) {
+		if intent.Verb == decide.Leave || ref.Name == "" || isPausedChild(intent) || (was[ref] != nil && was[ref].writes) {
 			continue
 		}
 		j.sample(parent, intent, c.next)

@@ -78,10 +78,7 @@ func (p *performance) redact(message string) string {
 
 // isQuiet reports whether nothing would happen that could differ from what another revision does.
 func (p *performance) isQuiet() bool {
-	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 || len(p.unseen) > 0 || p.unlisted {
-		return false
-	}
-	if slices.ContainsFunc(p.prospects, func(c pass.Prospect) bool { return c.Interest != decide.Wanted }) {
+	if p.self == nil || p.self.Deleting() || len(p.failures) > 0 || len(p.unseen) > 0 || len(p.prospects) > 0 || p.unlisted {
 		return false
 	}
 	return !slices.ContainsFunc(p.intents, func(i decide.Intent) bool {

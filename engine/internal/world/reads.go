@@ -8,6 +8,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/operon-dev/operon/engine/internal/cluster"
 	"github.com/operon-dev/operon/engine/internal/object"
@@ -43,6 +44,8 @@ type Reads struct {
 	Seen func([]*object.Object)
 	// Random, if set, stands in for the world's.
 	Random func() string
+	// Predicted, if set, has the objects as a rehearsal's writes would leave them.
+	Predicted map[types.UID]*object.Object
 
 	world   *World
 	binding *Binding
@@ -210,6 +213,17 @@ func (r *Reads) read(c *watch.Cache, q watch.Query) (found []*object.Object, err
 		err = &plan.Wait{Reason: "NotSynced", Message: fmt.Sprintf("waiting for the watch of %s to be restored", c.Resource.GroupResource())}
 	}
 	return found, err
+}
+
+// AsPredicted returns an object as the rehearsed writes so far would leave it.
+func (r *Reads) AsPredicted(o *object.Object) *object.Object {
+	if len(r.Predicted) == 0 {
+		return o
+	}
+	if predicted := r.Predicted[o.GetUID()]; predicted != nil && predicted.GetAPIVersion() == o.GetAPIVersion() {
+		return predicted
+	}
+	return o
 }
 
 // All reads every object of a cache, in no order.

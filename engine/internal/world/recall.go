@@ -43,6 +43,7 @@ func (r *Reads) workOut(m *memo, work plan.MemoWork) (rules.MemoResult, error) {
 	inner.reader = m.reader
 	inner.unrecorded = false
 	inner.Trace = nil
+	inner.Predicted = nil // other passes get the result too
 	inner.Seen = func(found []*object.Object) { m.found = append(m.found, found...) }
 	result, err := work(&inner)
 	if !inner.wakeAt.IsZero() {

@@ -106,7 +106,10 @@ func (r *Reads) Find(s *rules.Source, l plan.Lookup) (found []*object.Object, er
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, part...)
+		found = slices.Grow(found, len(part))
+		for _, o := range part {
+			found = append(found, r.AsPredicted(o))
+		}
 	}
 	if s.WithoutStatus {
 		for i, o := range found {
