@@ -43,7 +43,8 @@ func (p *pass) finalize() {
 		p.memory.released = true
 		return
 	}
-	if !p.recordOrphaning() || p.holdsOldFinalizer() {
+	isRecorded := p.recordOrphaning()
+	if !isRecorded || p.holdsOldFinalizer() {
 		return
 	}
 	steps, verdict := p.runStage(p.rule.Finalize)

@@ -64,7 +64,8 @@ type Evaluation struct {
 	variables map[string]any
 	outcomes  map[string]*Outcome
 	sketching bool // keyPair gives blanks
-	pruning   bool // what the current step does not name is pruned
+	// running is the innermost step that is being evaluated, or nil.
+	running *rules.Step
 }
 
 // New begins an evaluation. subject and self are nil for settings.

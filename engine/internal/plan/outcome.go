@@ -107,9 +107,14 @@ const maxMessages = 10
 
 // BeginStep says that a step is being evaluated, until end is called.
 func (e *Evaluation) BeginStep(s *rules.Step) (end func()) {
-	outer := e.pruning
-	e.pruning = slices.ContainsFunc(s.Flatten(), (*rules.Step).Claims)
-	return func() { e.pruning = outer }
+	outer := e.running
+	e.running = s
+	return func() { e.running = outer }
+}
+
+// prunes reports whether the step that is being evaluated loses the children that it does not name.
+func (e *Evaluation) prunes() bool {
+	return e.running != nil && slices.ContainsFunc(e.running.Flatten(), (*rules.Step).Claims)
 }
 
 // Record makes a step's outcome readable as steps.NAME.
@@ -168,7 +173,7 @@ func (e *Evaluation) step(name string) ref.Val {
 			return e.ready(s)
 		case "items":
 			// A step that has not run may have any number. Only a reader that prunes nothing, such as the status, may count none.
-			if !o.Clean() && len(o.Results) == 0 && e.pruning {
+			if !o.Clean() && len(o.Results) == 0 && e.prunes() {
 				return types.WrapErr(&blockedError{o.Verdict})
 			}
 			return e.paid(o.items(), nil)
